@@ -1,0 +1,1 @@
+//! Box sizes, placement, routing and line checks. Knows nothing of SQL, the GPU or the disk.

@@ -1,0 +1,1 @@
+//! The designer: the canvas and its panels. Holds no schema logic.

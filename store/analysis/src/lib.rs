@@ -1,0 +1,1 @@
+//! Lint, impact and dependencies. Knows nothing of connections: it names probes, and others run them.

@@ -1,0 +1,1 @@
+//! Introspection and probes through sqlx, all read-only. Knows nothing of the log.

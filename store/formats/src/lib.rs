@@ -1,0 +1,1 @@
+//! The diagram file, DBML, Prisma, Mermaid, the catalog and the data dictionary. Knows nothing of the log.

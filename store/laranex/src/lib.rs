@@ -1,0 +1,1 @@
+//! The laranex-schema document: validation, queries, import and export.

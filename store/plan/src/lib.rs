@@ -1,0 +1,1 @@
+//! DDL out for each dialect, comparison of two sources, and the migration planner. Knows nothing of connections.

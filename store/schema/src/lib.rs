@@ -1,0 +1,35 @@
+//! The schema model, its ids, the events that change it, and the difference between two schemas.
+//! Knows nothing of I/O or SQL syntax.
+//!
+//! Every value here is immutable in spirit: a clone shares structure with its original, so an edit
+//! is "clone, change, then ask [`events_between`] what happened", and costs what it changes.
+
+mod data_type;
+mod diagram;
+mod diff;
+mod event;
+mod id;
+mod name;
+mod object;
+mod objects;
+mod progress;
+mod schema;
+mod table;
+mod words;
+
+pub use data_type::{DataType, TypeFamily};
+pub use diagram::*;
+pub use diff::{Diff, TableDiff, diff};
+pub use event::{Change, DamagedLog, Event, ListEvent, SheetEvent, apply, events_between, map_changes};
+pub use id::*;
+pub use name::{Dialect, Name, QualifiedName};
+pub use object::*;
+pub use objects::{Identified, Object, Objects};
+pub use progress::{Cancelled, Progress};
+pub use schema::{Estimate, Estimates, Schema};
+pub use table::*;
+
+/// Keeps stored JSON short: a field at its default is left out, and read back as that default.
+pub(crate) fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
+}

@@ -1,0 +1,107 @@
+//! Names, and the engines whose rules decide when two of them are the same.
+
+use std::fmt;
+use std::str::FromStr;
+
+use serde::{Deserialize, Serialize};
+
+/// An identifier as the engine's catalog holds it: unquoted, and already case-folded.
+pub type Name = compact_str::CompactString;
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct QualifiedName {
+    /// Always set on PostgreSQL and SQL Server; `None` on MySQL, MariaDB and SQLite.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub schema: Option<Name>,
+    pub name: Name,
+}
+
+impl QualifiedName {
+    pub fn new(schema: Option<&str>, name: &str) -> Self {
+        Self { schema: schema.map(Name::from), name: name.into() }
+    }
+
+    /// The name as people say it: without the dialect's default schema. Not SQL.
+    pub fn short(&self, dialect: Dialect) -> String {
+        if self.schema.as_deref() == dialect.default_schema() { self.name.to_string() } else { self.to_string() }
+    }
+}
+
+impl fmt::Display for QualifiedName {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.schema {
+            Some(schema) => write!(formatter, "{schema}.{}", self.name),
+            None => formatter.write_str(&self.name),
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Dialect {
+    #[default]
+    Postgres,
+    MySql,
+    MariaDb,
+    Sqlite,
+    SqlServer,
+}
+
+impl Dialect {
+    pub const ALL: [Self; 5] = [Self::Postgres, Self::MySql, Self::MariaDb, Self::Sqlite, Self::SqlServer];
+
+    /// The word used on the command line and in files.
+    pub fn keyword(self) -> &'static str {
+        match self {
+            Self::Postgres => "postgres",
+            Self::MySql => "mysql",
+            Self::MariaDb => "mariadb",
+            Self::Sqlite => "sqlite",
+            Self::SqlServer => "sqlserver",
+        }
+    }
+
+    pub fn default_schema(self) -> Option<&'static str> {
+        match self {
+            Self::Postgres => Some("public"),
+            Self::SqlServer => Some("dbo"),
+            Self::MySql | Self::MariaDb | Self::Sqlite => None,
+        }
+    }
+
+    pub fn is_mysql_family(self) -> bool {
+        matches!(self, Self::MySql | Self::MariaDb)
+    }
+
+    /// Whether two names of columns, indexes or constraints name the same thing.
+    pub fn same_name(self, left: &str, right: &str) -> bool {
+        match self {
+            Self::Postgres => left == right,
+            _ if left.is_ascii() || right.is_ascii() || self == Self::Sqlite => left.eq_ignore_ascii_case(right),
+            _ => left.to_lowercase() == right.to_lowercase(),
+        }
+    }
+}
+
+impl fmt::Display for Dialect {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(match self {
+            Self::Postgres => "PostgreSQL",
+            Self::MySql => "MySQL",
+            Self::MariaDb => "MariaDB",
+            Self::Sqlite => "SQLite",
+            Self::SqlServer => "SQL Server",
+        })
+    }
+}
+
+impl FromStr for Dialect {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        Self::ALL
+            .into_iter()
+            .find(|dialect| dialect.keyword().eq_ignore_ascii_case(text))
+            .ok_or_else(|| format!("{text:?} is not a dialect; use {}", Self::ALL.map(Self::keyword).join(", ")))
+    }
+}

@@ -1,0 +1,121 @@
+//! A whole database schema.
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    Attachment, Column, Constraint, DataType, Dialect, Extension, ForeignKey, Function, Namespace, Object, Objects,
+    QualifiedName, Sequence, Table, TableId, Trigger, UserType, View, is_default,
+};
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Schema {
+    pub dialect: Dialect,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub namespaces: Objects<Namespace>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub extensions: Objects<Extension>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub types: Objects<UserType>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub sequences: Objects<Sequence>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub tables: Objects<Table>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub views: Objects<View>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub functions: Objects<Function>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub triggers: Objects<Trigger>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub attachments: Objects<Attachment>,
+}
+
+/// What a live database's catalog says of a table's size. It is no part of the schema.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Estimate {
+    pub rows: Option<u64>,
+    pub bytes: Option<u64>,
+}
+
+pub type Estimates = FxHashMap<TableId, Estimate>;
+
+impl Schema {
+    pub fn new(dialect: Dialect) -> Self {
+        Self { dialect, ..Self::default() }
+    }
+
+    /// A name in the dialect's default schema.
+    pub fn qualify(&self, name: &str) -> QualifiedName {
+        QualifiedName::new(self.dialect.default_schema(), name)
+    }
+
+    /// The name of a table or a view.
+    pub fn name_of(&self, id: TableId) -> Option<&QualifiedName> {
+        let table = self.tables.get(id).map(|table| &table.name);
+        table.or_else(|| self.views.get(id).map(|view| &view.name))
+    }
+
+    /// The name of a table or a view as people say it; empty if there is no such thing.
+    pub fn short_name(&self, id: TableId) -> String {
+        self.name_of(id).map(|name| name.short(self.dialect)).unwrap_or_default()
+    }
+
+    /// The columns of a table or a view.
+    pub fn columns_of(&self, id: TableId) -> &[Column] {
+        match (self.tables.get(id), self.views.get(id)) {
+            (Some(table), _) => &table.columns,
+            (_, Some(view)) => &view.columns,
+            _ => &[],
+        }
+    }
+
+    /// The table that a person or an agent means by `orders` or `sales.orders`.
+    pub fn find_table(&self, text: &str) -> Option<&Arc<Table>> {
+        self.find(&self.tables, text)
+    }
+
+    /// Takes an exact match, then one in the default schema, then the only one of that name in any
+    /// schema or letter case.
+    pub fn find<'a, T: Object>(&self, objects: &'a Objects<T>, text: &str) -> Option<&'a Arc<T>> {
+        let qualified = text.match_indices('.').map(|(dot, _)| (Some(&text[..dot]), &text[dot + 1..]));
+        let readings = || std::iter::once((None, text)).chain(qualified.clone());
+        let exact = readings().find_map(|(schema, name)| {
+            objects.named(&QualifiedName::new(schema.or(self.dialect.default_schema()), name))
+        });
+        exact.or_else(|| {
+            let mut alike = readings().flat_map(|(schema, name)| {
+                objects.alike(name).filter(move |object| match (schema, &object.name().schema) {
+                    (Some(wanted), Some(actual)) => wanted.eq_ignore_ascii_case(actual),
+                    (wanted, _) => wanted.is_none(),
+                })
+            });
+            alike.next().filter(|_| alike.next().is_none())
+        })
+    }
+
+    /// The enum, domain or other user type that a column has, itself or as an array.
+    pub fn user_type(&self, data_type: &DataType) -> Option<&Arc<UserType>> {
+        let text = data_type.element();
+        let unquoted = text.replace("\"\"", "\0").replace(['"', '[', ']'], "").replace('\0', "\"");
+        let bare = self.types.named(&self.qualify(&unquoted));
+        bare.or_else(|| {
+            let (schema, name) = unquoted.split_once('.')?;
+            self.types.named(&QualifiedName::new(Some(schema), name))
+        })
+    }
+
+    /// Every foreign key and virtual relation with its child table, in no meaningful order.
+    pub fn relations(&self) -> impl Iterator<Item = (&Arc<Table>, &Constraint, &ForeignKey)> {
+        self.tables.iter().flat_map(|table| table.relations().map(move |(constraint, key)| (table, constraint, key)))
+    }
+
+    /// The table at the top of a partition's hierarchy, whose card it folds into; else `id` itself.
+    pub fn partition_root(&self, id: TableId) -> TableId {
+        let parent = |&id: &TableId| Some(self.tables.get(id)?.partition_of.as_ref()?.parent);
+        // The bound ends a cycle, which a file edited by hand could hold.
+        std::iter::successors(Some(id), parent).take(64).last().unwrap_or(id)
+    }
+}

@@ -1,0 +1,1 @@
+//! DDL in: each dialect lowers to one statement type, which one interpreter applies. Knows nothing of connections.

@@ -2,6 +2,8 @@
 
 mod apply;
 mod between;
+#[cfg(test)]
+mod tests;
 
 use std::sync::Arc;
 

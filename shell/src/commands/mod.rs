@@ -1,0 +1,44 @@
+//! The command line: one module for each subcommand.
+
+mod completions;
+mod manual;
+
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::{Parser, Subcommand};
+
+const EXAMPLES: &str = "\
+Examples:
+  crowfoot db/structure.sql                     Open a schema in the window
+  crowfoot import prisma/migrations --name app  Store it, one history step for each migration
+  crowfoot export app --to svg -o app.svg       Draw it
+  crowfoot diff old.sql new.sql --to sql        Write the migration between two sources
+  crowfoot impact next.sql --against app        Learn what a migration would cost
+  crowfoot mcp                                  Serve an agent on stdio
+
+A SOURCE is a .sql, .dbml, .prisma, .crowfoot.json or laranex-schema file, - for stdin, a folder of
+migrations, a postgres://, mysql:// or sqlite: URL, a SQLite file, or a stored diagram's NAME or NAME@STEP.";
+
+/// A desktop designer for database schemas.
+#[derive(Parser)]
+#[command(name = "crowfoot", version, after_help = EXAMPLES)]
+pub struct Crowfoot {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Completions(completions::Arguments),
+    Manual(manual::Arguments),
+}
+
+impl Crowfoot {
+    pub fn run(self) -> Result<ExitCode> {
+        match self.command {
+            Command::Completions(arguments) => completions::run(arguments),
+            Command::Manual(arguments) => manual::run(arguments),
+        }
+    }
+}

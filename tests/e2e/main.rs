@@ -1,0 +1,4 @@
+//! Tests of the `crowfoot` binary, as people, scripts and agents use it.
+
+mod support;
+mod terminal;

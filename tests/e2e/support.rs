@@ -1,0 +1,59 @@
+//! Runs the binary in a scratch folder, with a data folder of its own.
+
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+pub const SHOP: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/sample/shop.sql");
+
+pub struct Home(tempfile::TempDir);
+
+impl Home {
+    pub fn new() -> Self {
+        Self(tempfile::tempdir().unwrap())
+    }
+
+    /// The working folder of every command.
+    pub fn path(&self) -> &Path {
+        self.0.path()
+    }
+
+    /// What `CROWFOOT_HOME` names.
+    pub fn data(&self) -> PathBuf {
+        self.path().join("data")
+    }
+
+    /// Sees no display, and no keychain of whoever runs the tests.
+    pub fn command(&self, arguments: &[&str]) -> Command {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_crowfoot"));
+        command.args(arguments).current_dir(self.path()).env("CROWFOOT_HOME", self.data()).stdin(Stdio::null());
+        command.env_remove("DISPLAY").env_remove("WAYLAND_DISPLAY");
+        command.env("DBUS_SESSION_BUS_ADDRESS", format!("unix:path={}", self.path().join("no-bus").display()));
+        command
+    }
+
+    /// Expects the exit code, and gives stdout and stderr.
+    #[track_caller]
+    pub fn exits(&self, code: i32, arguments: &[&str]) -> (String, String) {
+        let output = self.command(arguments).output().unwrap();
+        let [stdout, stderr] = [output.stdout, output.stderr].map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
+        assert_eq!(output.status.code(), Some(code), "crowfoot {arguments:?}\n{stdout}{stderr}");
+        (stdout, stderr)
+    }
+
+    #[track_caller]
+    pub fn ok(&self, arguments: &[&str]) -> String {
+        self.exits(0, arguments).0
+    }
+
+    #[track_caller]
+    pub fn fails(&self, arguments: &[&str]) -> String {
+        self.exits(2, arguments).1
+    }
+
+    pub fn write(&self, name: &str, contents: impl AsRef<[u8]>) -> PathBuf {
+        let path = self.path().join(name);
+        std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+        std::fs::write(&path, contents).unwrap();
+        path
+    }
+}

@@ -1,0 +1,3 @@
+//! Tests on real PostgreSQL, MariaDB and SQLite, in one binary so that they share the servers.
+
+mod servers;

@@ -4,6 +4,7 @@
 //! Every value here is immutable in spirit: a clone shares structure with its original, so an edit
 //! is "clone, change, then ask [`events_between`] what happened", and costs what it changes.
 
+mod align;
 mod data_type;
 mod diagram;
 mod diff;
@@ -17,6 +18,7 @@ mod schema;
 mod table;
 mod words;
 
+pub use align::{Aligned, Rename, UnknownRename, align, remember_renames};
 pub use data_type::{DataType, TypeFamily};
 pub use diagram::*;
 pub use diff::{Diff, TableDiff, diff};

@@ -112,6 +112,22 @@ impl Schema {
         self.tables.iter().flat_map(|table| table.relations().map(move |(constraint, key)| (table, constraint, key)))
     }
 
+    /// The tables that `table` inherits from or is a partition of, at any remove, nearest first.
+    pub fn ancestors<'a>(&'a self, table: &'a Table) -> Vec<&'a Table> {
+        let mut line = vec![table];
+        let mut visited = 0;
+        while let Some(&child) = line.get(visited) {
+            visited += 1;
+            let parents = child.partition_of.iter().map(|partition| &partition.parent).chain(&child.inherits);
+            for parent in parents.filter_map(|&parent| self.tables.get(parent)) {
+                if line.iter().all(|known| known.id != parent.id) {
+                    line.push(parent);
+                }
+            }
+        }
+        line.split_off(1)
+    }
+
     /// The table at the top of a partition's hierarchy, whose card it folds into; else `id` itself.
     pub fn partition_root(&self, id: TableId) -> TableId {
         let parent = |&id: &TableId| Some(self.tables.get(id)?.partition_of.as_ref()?.parent);

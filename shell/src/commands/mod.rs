@@ -2,6 +2,7 @@
 
 mod completions;
 mod manual;
+mod mcp;
 
 use std::process::ExitCode;
 
@@ -32,6 +33,7 @@ pub struct Crowfoot {
 enum Command {
     Completions(completions::Arguments),
     Manual(manual::Arguments),
+    Mcp(mcp::Arguments),
 }
 
 impl Crowfoot {
@@ -39,6 +41,7 @@ impl Crowfoot {
         match self.command {
             Command::Completions(arguments) => completions::run(arguments),
             Command::Manual(arguments) => manual::run(arguments),
+            Command::Mcp(arguments) => mcp::run(arguments),
         }
     }
 }

@@ -1,0 +1,1 @@
+//! Tests on documents that we wrote or exported.

@@ -1,1 +1,3 @@
 //! Lint, impact and dependencies. Knows nothing of connections: it names probes, and others run them.
+
+pub mod convention;

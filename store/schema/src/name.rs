@@ -105,3 +105,14 @@ impl FromStr for Dialect {
             .ok_or_else(|| format!("{text:?} is not a dialect; use {}", Self::ALL.map(Self::keyword).join(", ")))
     }
 }
+
+/// `; did you mean orders?`, or nothing if no known name is close to the wanted one.
+pub fn suggestion<T: AsRef<str>>(wanted: &str, known: impl IntoIterator<Item = T>) -> String {
+    const CLOSE_ENOUGH: f64 = 0.8;
+    // Comparing costs the product of the lengths, and nothing this long is a slip of the finger.
+    let wanted: String = wanted.chars().take(200).flat_map(char::to_lowercase).collect();
+    let scored = known.into_iter().map(|name| (strsim::jaro_winkler(&wanted, &name.as_ref().to_lowercase()), name));
+    let nearest = scored.max_by(|a, b| a.0.total_cmp(&b.0).then_with(|| b.1.as_ref().cmp(a.1.as_ref())));
+    let nearest = nearest.filter(|(score, _)| *score >= CLOSE_ENOUGH);
+    nearest.map(|(_, name)| format!("; did you mean {}?", name.as_ref())).unwrap_or_default()
+}

@@ -312,6 +312,18 @@ impl Table {
         self.constraints.iter().filter_map(|constraint| Some((constraint, constraint.relation()?)))
     }
 
+    /// What an index is on, in words: `lower(email)`, `placed_at DESC`.
+    pub fn index_parts(&self, index: &Index) -> Vec<String> {
+        let words = |part: &IndexPart| {
+            let target = match &part.target {
+                IndexTarget::Column(id) => self.column(*id).map_or("", |column| &column.name),
+                IndexTarget::Expression(expression) => expression,
+            };
+            format!("{target}{}", if part.descending { " DESC" } else { "" })
+        };
+        index.parts.iter().map(words).collect()
+    }
+
     /// Each list of columns that a key or a whole, plain unique index keeps unique.
     pub fn unique_column_sets(&self) -> impl Iterator<Item = Vec<ColumnId>> {
         let keys = self.constraints.iter().filter_map(Constraint::key).map(|key| key.columns.clone());
@@ -342,6 +354,17 @@ impl Column {
             inherited: false,
             comment: None,
             former_names: Vec::new(),
+        }
+    }
+
+    /// The `serial` type that makes such a column, if it is an integer numbered by a sequence.
+    pub fn serial_type(&self) -> Option<&'static str> {
+        self.default.as_deref().filter(|default| default.starts_with("nextval("))?;
+        match self.data_type.as_str() {
+            "smallint" => Some("smallserial"),
+            "integer" => Some("serial"),
+            "bigint" => Some("bigserial"),
+            _ => None,
         }
     }
 }

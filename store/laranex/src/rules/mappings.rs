@@ -22,8 +22,10 @@ pub(super) fn relationship(catalog: &Catalog, relationship: &Json) -> Verdict {
     let may_lack_target = !relationship["polymorphic"].is_null()
         || catalog.diagnosed.contains(&("unresolved_relationship", relationship.id()));
     require!(may_lack_target || !relationship["relatedModel"].is_null(), "it has no relatedModel");
-    if !relationship["keys"].is_null() {
-        endpoints(catalog, &relationship["keys"])?;
+    let keys = &relationship["keys"];
+    if !keys.is_null() {
+        endpoints(catalog, keys)?;
+        paired(&keys["from"]["columns"], &keys["to"]["columns"])?;
     }
     let pivot = &relationship["pivot"];
     if !pivot.is_null() {
@@ -37,7 +39,6 @@ pub(super) fn relationship(catalog: &Catalog, relationship: &Json) -> Verdict {
 
 fn endpoints(catalog: &Catalog, holder: &Json) -> Verdict {
     let Edge { from, to } = Edge::of_endpoints(holder);
-    paired(from.1, to.1)?;
     [from, to].into_iter().try_for_each(|(table, columns)| catalog.has_columns(table, columns.texts()))
 }
 
@@ -63,9 +64,8 @@ pub(super) fn diagnostic(catalog: &Catalog, diagnostic: &Json) -> Verdict {
     match subject["type"].text() {
         "document" => require!(subject["id"].is_null(), "a document subject has no id"),
         "column" => {
-            require!(!subject["id"].is_null(), "a column subject needs its table's id");
             require!(!subject["columns"].items().is_empty(), "a column subject needs a column");
-            if !may_dangle || catalog.find("table", &subject["id"]).is_ok() {
+            if !may_dangle && !subject["id"].is_null() || catalog.find("table", &subject["id"]).is_ok() {
                 catalog.has_columns(&subject["id"], subject["columns"].texts())?;
             }
         }

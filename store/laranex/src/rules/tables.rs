@@ -39,7 +39,8 @@ fn sources(catalog: &Catalog, object: &Json) -> Verdict {
     for source in object["provenance"].texts() {
         require!(has_source(catalog, source), "a {} document cannot have the provenance {source}", catalog.source);
     }
-    require!(object["drift"].is_null() || catalog.source == "combined", "only a combined document can have drift");
+    let has_both = object["provenance"].items().len() == SOURCES.len();
+    require!(object["drift"].is_null() || has_both, "it has drift, but only one source in its provenance");
     Ok(())
 }
 

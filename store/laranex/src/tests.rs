@@ -1,1 +1,0 @@
-//! Tests on documents that we wrote or exported.

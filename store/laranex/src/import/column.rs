@@ -38,6 +38,7 @@ impl Importer<'_> {
         let (dialect, value) = (self.schema.dialect, json["default"]["value"].text());
         let identity = || Some(Box::new(Identity { always: value.contains("ALWAYS"), ..Identity::default() }));
         match json["default"]["kind"].as_text() {
+            Some("identity") if dialect == Dialect::Sqlite && column.data_type.base() != "integer" => {}
             Some("identity") => column.identity = identity(),
             Some("sequence") if !value.contains('(') => column.identity = identity(),
             // SQLite numbers any integer primary key; its AUTOINCREMENT means something more.

@@ -20,7 +20,8 @@ impl<'a> Importer<'a> {
         table.comment = optional(&json["comment"]).or_else(|| optional(&json["note"]));
         table.columns = json["columns"].items().iter().map(|column| self.column(table.id, column)).collect();
         let reader = Reader { table: &table, json, dialect: self.schema.dialect };
-        let constraints = reader.primary_key().into_iter().chain(reader.constraints()).collect();
+        let from_indexes = reader.free_indexes().filter_map(|index| reader.index_as_constraint(index));
+        let constraints = reader.primary_key().into_iter().chain(reader.constraints()).chain(from_indexes).collect();
         (table.constraints, table.indexes) = (constraints, reader.indexes());
         self.tables.insert(json.id(), table.id);
         self.schema.tables.insert(table);
@@ -50,7 +51,28 @@ impl Reader<'_> {
     fn primary_key(&self) -> Option<Constraint> {
         let index = self.index_backing("kind", "primary_key");
         let key = self.key(&self.json["primaryKey"], index)?;
-        Some(Constraint::new(own_name(index), ConstraintKind::PrimaryKey(key)))
+        let name = own_name(index).filter(|_| !self.dialect.is_mysql_family());
+        Some(Constraint::new(name, ConstraintKind::PrimaryKey(key)))
+    }
+
+    /// On MySQL a unique index on plain columns and a unique constraint are one thing.
+    fn index_as_constraint(&self, index: &Json) -> Option<Constraint> {
+        let is_plain = index["unique"].is_true() && !index["partial"].is_true() && self.dialect.is_mysql_family();
+        let columns = is_plain.then(|| part_columns(index).cloned().collect())?;
+        Some(Constraint::new(own_name(index), ConstraintKind::Unique(self.key(&columns, index)?)))
+    }
+
+    fn uniques(&self) -> impl Iterator<Item = &Json> {
+        self.json["constraints"].items().iter().filter(|constraint| constraint["kind"] == "unique")
+    }
+
+    /// The indexes that stand behind no listed key. A producer may not say what an engine's own index backs.
+    fn free_indexes(&self) -> impl Iterator<Item = &Json> {
+        self.json["indexes"].items().iter().filter(|index| {
+            let may_back = !index["backs"].is_null() || index["unique"].is_true() && own_name(index).is_none();
+            let is_behind = |unique: &Json| part_columns(index).eq(unique["columns"].items());
+            !(index["backs"]["kind"] == "primary_key" || may_back && self.uniques().any(is_behind))
+        })
     }
 
     fn key(&self, columns: &Json, backing: &Json) -> Option<Key> {
@@ -75,18 +97,10 @@ impl Reader<'_> {
         })
     }
 
-    /// Those that stand behind no key, and the unique constraints on an expression, which only an index can be.
+    /// With the unique constraints on an expression, which only an index can be.
     fn indexes(&self) -> Vec<Index> {
-        let uniques = self.json["constraints"].items().iter().filter(|constraint| constraint["kind"] == "unique");
-        let is_covered = |index: &Json| {
-            let columns = || index["parts"].items().iter().map(|part| &part["column"]);
-            !index["backs"].is_null()
-                && (index["backs"]["kind"] == "primary_key"
-                    || uniques.clone().any(|unique| columns().eq(unique["columns"].items())))
-        };
-        let listed =
-            self.json["indexes"].items().iter().filter(|index| !is_covered(index)).map(|index| self.index(index));
-        let on_expressions = uniques.clone().filter(|unique| {
+        let listed = self.free_indexes().filter(|index| self.index_as_constraint(index).is_none());
+        let on_expressions = self.uniques().filter(|unique| {
             unique["columns"].items().is_empty() && self.index_backing("constraint", unique.id()).is_null()
         });
         let implied = on_expressions.map(|unique| {
@@ -94,7 +108,8 @@ impl Reader<'_> {
             let expression_columns = self.mentioned([unique["expression"].text()]);
             Index { unique: true, expression_columns, ..Index::new(unique.name(), vec![part]) }
         });
-        let mut indexes = listed.chain(implied).filter(|index| !index.parts.is_empty()).collect_vec();
+        let mut indexes =
+            listed.map(|index| self.index(index)).chain(implied).filter(|index| !index.parts.is_empty()).collect_vec();
         for (place, index) in indexes.iter_mut().filter(|index| index.name.is_empty()).enumerate() {
             index.name = format!("{}_idx{}", self.table.name.name, place + 1).into();
         }
@@ -147,4 +162,8 @@ impl Reader<'_> {
 /// SQLite refuses to be given the names that it makes up itself.
 fn own_name(json: &Json) -> Option<Name> {
     optional(&json["name"]).filter(|name: &Name| !name.starts_with("sqlite_autoindex_"))
+}
+
+fn part_columns(index: &Json) -> impl Iterator<Item = &Json> {
+    index["parts"].items().iter().map(|part| &part["column"])
 }

@@ -60,6 +60,17 @@ fn import_makes_what_the_columns_and_indexes_imply() {
 }
 
 #[test]
+fn a_plain_unique_index_is_a_constraint_on_mysql_only() {
+    let loose = edited(CHOIR, &format!("{SINGERS}/indexes/0/backs"), json!(null));
+    for (driver, constraints, indexes) in [("postgresql", 3, 2), ("mysql", 4, 1)] {
+        let schema =
+            load(&edited(&loose, "/connections/0/driver", json!(driver))).import(Some("main"), None).unwrap().schema;
+        let singers = schema.find_table("singers").unwrap();
+        assert_eq!((singers.constraints.len(), singers.indexes.len()), (constraints, indexes), "{driver}");
+    }
+}
+
+#[test]
 fn an_export_is_canonical_and_reads_back_the_same() {
     let text = export(&choir());
     assert_eq!(parse(&text).unwrap().to_text(Style::Canonical), text);

@@ -91,6 +91,8 @@ pub enum Statement {
         cascade: bool,
     },
     ChangeRows(Box<ChangeRows>),
+    /// A query or a procedure call, run for what its functions do.
+    Run(String),
     /// Several statements that stand or fall together: a `DO` block, or one statement that does
     /// several things. A refusal of a kind in `tolerates` undoes the block and is not an error.
     Block {
@@ -229,7 +231,25 @@ pub enum Fact {
     ConstraintKind(&'static str),
 }
 
+/// The setting that puts a schema first on the search path while `CREATE SCHEMA` makes its elements.
+pub(crate) const CREATING_SCHEMA: &str = "creating schema";
+
 impl Statement {
+    /// What kind of statement it is, if it is of a kind that leaves the schema alone.
+    pub fn skipped_as(&self) -> Option<&str> {
+        Some(match self {
+            Self::Skipped(kind) => kind,
+            Self::Transaction(_) => "transaction control",
+            Self::Set { .. } => "SET",
+            Self::Use(_) => "USE",
+            Self::Lock { .. } => "LOCK",
+            Self::Maintain(_) => "maintenance",
+            Self::Truncate { .. } | Self::ChangeRows(_) => "data",
+            Self::Run(_) => "SELECT",
+            _ => return None,
+        })
+    }
+
     pub fn alter_table(table: QualifiedName, actions: impl IntoIterator<Item = TableAction>) -> Self {
         Self::AlterTable(AlterTable { table, actions: actions.into_iter().collect(), ..AlterTable::default() })
     }

@@ -1,6 +1,8 @@
 //! Statements about views, types, sequences, functions, triggers and attachments.
 
-use crowfoot_schema::{AttachmentKind, Column, DataType, FunctionKind, Name, Options, QualifiedName, Volatility};
+use crowfoot_schema::{
+    AttachmentKind, Column, DataType, FunctionKind, Name, Options, QualifiedName, SequenceOptions, Volatility,
+};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct CreateView {
@@ -71,12 +73,6 @@ pub struct CreateFunction {
     pub language: Option<Name>,
     pub volatility: Volatility,
     pub definition: String,
-    /// The other types in its signature: of output arguments and of the result.
-    pub result_types: Vec<DataType>,
-    /// The queries of a body that the engine parses at once (`BEGIN ATOMIC`), and so tracks.
-    pub tracked_queries: Vec<String>,
-    /// The functions that an aggregate is made of.
-    pub calls: Vec<QualifiedName>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -87,10 +83,6 @@ pub struct CreateTrigger {
     pub if_not_exists: bool,
     pub definition: String,
     pub function: Option<QualifiedName>,
-    /// The list after `UPDATE OF`.
-    pub columns: Vec<Name>,
-    /// The expression after `WHEN`.
-    pub condition: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -100,6 +92,20 @@ pub struct CreateAttachment {
     pub table: Option<QualifiedName>,
     pub or_replace: bool,
     pub definition: String,
-    /// Expressions over the table's columns, such as a policy's `USING`, whose dependencies are tracked.
-    pub expressions: Vec<String>,
+}
+
+impl SequenceSetting {
+    /// Ownership is not an option, and is left out.
+    pub(crate) fn apply_to(&self, options: &mut SequenceOptions) {
+        match self {
+            Self::DataType(data_type) => options.data_type = Some(data_type.clone()),
+            Self::Start(start) => options.start = Some(*start),
+            Self::Increment(increment) => options.increment = Some(*increment),
+            Self::Min(min) => options.min = *min,
+            Self::Max(max) => options.max = *max,
+            Self::Cache(cache) => options.cache = Some(*cache),
+            Self::Cycle(cycle) => options.cycle = *cycle,
+            Self::OwnedBy(_) => {}
+        }
+    }
 }

@@ -1,0 +1,197 @@
+//! What MySQL, MariaDB, SQLite and SQL Server do unasked: names, indexes and nullability.
+
+use crowfoot_schema::{ColumnId, Constraint, ConstraintKind, Dialect, Index, IndexPart, Name, Table};
+
+use super::alter::CONVERTED;
+use super::column::BINARY_COLLATION;
+use super::constraint::FOR_FOREIGN_KEY;
+use crate::rules::{DroppedColumn, Habits, Rules};
+
+pub(crate) struct MySql(pub Dialect);
+pub(crate) struct Sqlite;
+pub(crate) struct SqlServer;
+
+impl Rules for MySql {
+    fn habits(&self) -> Habits {
+        Habits {
+            tables_ignore_case: false,
+            indexes_per_table: true,
+            triggers_per_table: false,
+            views_bind: false,
+            renames_follow: false,
+            dangling_references: false,
+            references_need_key: false,
+            primary_key_forbids_null: true,
+            dropped_column: DroppedColumn::LeavesThem,
+        }
+    }
+
+    fn constraint_name(&self, table: &Table, kind: &ConstraintKind, is_taken: &dyn Fn(&str) -> bool) -> Option<Name> {
+        match kind {
+            ConstraintKind::Unique(key) => Some(key_name(table, &key.columns)),
+            ConstraintKind::ForeignKey(_) => Some(after_the_highest(table, "ibfk")),
+            ConstraintKind::Check(_) if self.0 == Dialect::MySql => Some(after_the_highest(table, "chk")),
+            ConstraintKind::Check(_) => {
+                (1..).map(|number| format!("CONSTRAINT_{number}").into()).find(|name: &Name| !is_taken(name))
+            }
+            _ => None,
+        }
+    }
+
+    fn index_name(&self, table: &Table, index: &Index, _: &dyn Fn(&str) -> bool) -> Name {
+        match index.options.contains_key(FOR_FOREIGN_KEY) {
+            // It gets its real name in `finish_table`, if it turns out to be needed.
+            true => index.id.to_string().into(),
+            false => key_name(table, &index.parts.iter().map_while(IndexPart::column).collect::<Vec<_>>()),
+        }
+    }
+
+    fn finish_table(&self, before: Option<&Table>, table: &mut Table) {
+        if let Some(before) = before.filter(|before| before.name != table.name) {
+            follow_rename(&before.name.name, table);
+        }
+        settle_implicit_indexes(table);
+        settle_character_sets(table);
+        // These engines parse a foreign key and forget it, but keep its index.
+        let engine = table.options.get("engine").map(String::as_str);
+        if matches!(engine, Some("MyISAM" | "MEMORY" | "Aria" | "ARCHIVE" | "CSV" | "BLACKHOLE" | "MRG_MyISAM")) {
+            table.indexes.iter_mut().for_each(|index| index.implicit = false);
+            for constraint in &mut table.constraints {
+                if let ConstraintKind::ForeignKey(key) = &constraint.kind {
+                    constraint.kind = ConstraintKind::VirtualRelation(key.clone());
+                }
+            }
+        }
+    }
+}
+
+/// A key is named after its first column: `a`, `a_2`, `a_3`. An implicit index that it replaces gives up its name.
+fn key_name(table: &Table, columns: &[ColumnId]) -> Name {
+    let base = columns.first().and_then(|&id| table.column(id)).map_or("functional_index", |column| &column.name);
+    let keys =
+        table.constraints.iter().filter(|constraint| constraint.key().is_some()).filter_map(|key| key.name.as_deref());
+    let indexes = table.indexes.iter().filter(|index| !(index.implicit && columns.starts_with(&usable_columns(index))));
+    let taken: Vec<_> = keys.chain(indexes.map(|index| index.name.as_str())).chain(["primary"]).collect();
+    let numbered = (2..).map(|number| format!("{base}_{number}").into());
+    let is_free = |name: &Name| !taken.iter().any(|taken| Dialect::MySql.same_name(taken, name));
+    std::iter::once(base.into()).chain(numbered).find(is_free).unwrap_or_default()
+}
+
+/// The number in a generated name such as `orders_ibfk_3`.
+fn generated_number(constraint: &Constraint, table: &str, label: &str) -> Option<u32> {
+    constraint
+        .name
+        .as_ref()?
+        .strip_prefix(table)?
+        .strip_prefix('_')?
+        .strip_prefix(label)?
+        .strip_prefix('_')?
+        .parse()
+        .ok()
+}
+
+fn after_the_highest(table: &Table, label: &str) -> Name {
+    let name = &table.name.name;
+    let highest = table.constraints.iter().filter_map(|constraint| generated_number(constraint, name, label)).max();
+    format!("{name}_{label}_{}", highest.unwrap_or(0).saturating_add(1)).into()
+}
+
+fn follow_rename(former: &str, table: &mut Table) {
+    for constraint in &mut table.constraints {
+        let label = if constraint.relation().is_some() { "ibfk" } else { "chk" };
+        if let Some(number) = generated_number(constraint, former, label) {
+            constraint.name = Some(format!("{}_{label}_{number}", table.name.name).into());
+        }
+    }
+}
+
+/// The leading whole columns of an index, by which a foreign key can use it.
+fn usable_columns(index: &Index) -> Vec<ColumnId> {
+    let parts = index.parts.iter().filter(|_| matches!(index.method.as_deref(), None | Some("hash")));
+    parts.map_while(|part| part.column().filter(|_| part.prefix.is_none())).collect()
+}
+
+/// An index made for a foreign key goes when another key starts with its columns. Of two alike, the later stays.
+fn settle_implicit_indexes(table: &mut Table) {
+    for index in &mut table.indexes {
+        index.implicit |= index.options.contains_key(FOR_FOREIGN_KEY);
+    }
+    if !table.indexes.iter().any(|index| index.implicit) {
+        return;
+    }
+    let keys: Vec<Vec<_>> = (table.constraints.iter().filter_map(Constraint::key))
+        .map(|key| {
+            key.columns.iter().copied().take_while(|id| key.prefixes.iter().all(|(column, _)| column != id)).collect()
+        })
+        .collect();
+    let indexes: Vec<_> = table.indexes.iter().map(|index| (usable_columns(index), index.implicit)).collect();
+    let mut needed = indexes.iter().enumerate().map(|(at, (columns, is_implicit))| {
+        let is_covered = || {
+            let mut others = indexes.iter().enumerate().filter(|(_, (other, _))| other.starts_with(columns));
+            keys.iter().any(|key| key.starts_with(columns))
+                || others.any(|(other_at, (other, implicit))| !implicit || other.len() > columns.len() || other_at > at)
+        };
+        !is_implicit || !is_covered()
+    });
+    table.indexes.retain(|_| needed.next().unwrap_or(true));
+    for at in 0..table.indexes.len() {
+        if let Some(name) = table.indexes[at].options.remove(FOR_FOREIGN_KEY) {
+            let columns = usable_columns(&table.indexes[at]);
+            table.indexes[at].name = if name.is_empty() { key_name(table, &columns) } else { name.into() };
+        }
+    }
+}
+
+fn settle_character_sets(table: &mut Table) {
+    let is_converted = table.options.remove(CONVERTED).is_some();
+    for column in &mut table.columns {
+        if is_converted {
+            column.options.remove("charset");
+            column.collation = None;
+        } else if column.collation.as_deref() == Some(BINARY_COLLATION) {
+            let charset = column.options.get("charset").or(table.options.get("charset"));
+            column.collation = Some(format!("{}_bin", charset.map_or("utf8mb4", String::as_str)).into());
+        }
+    }
+}
+
+impl Rules for Sqlite {
+    fn habits(&self) -> Habits {
+        Habits {
+            tables_ignore_case: true,
+            indexes_per_table: false,
+            triggers_per_table: false,
+            views_bind: false,
+            renames_follow: true,
+            dangling_references: true,
+            references_need_key: false,
+            primary_key_forbids_null: false,
+            dropped_column: DroppedColumn::IsRefused,
+        }
+    }
+
+    fn finish_table(&self, _: Option<&Table>, table: &mut Table) {
+        let (key, has) = (table.primary_key().to_vec(), |flag| table.options.contains_key(flag));
+        let (is_strict, is_without_rowid) = (has("strict"), has("without rowid"));
+        for column in table.columns.iter_mut().filter(|column| key.contains(&column.id)) {
+            let is_rowid = key.len() == 1 && column.data_type.as_str() == "integer";
+            column.nullable &= !(is_without_rowid || (is_strict && !is_rowid));
+        }
+    }
+}
+
+impl Rules for SqlServer {
+    fn habits(&self) -> Habits {
+        Habits {
+            tables_ignore_case: true,
+            indexes_per_table: true,
+            triggers_per_table: false,
+            views_bind: false,
+            renames_follow: false,
+            dangling_references: false,
+            references_need_key: true,
+            primary_key_forbids_null: true,
+            dropped_column: DroppedColumn::IsRefused,
+        }
+    }
+}

@@ -1,0 +1,162 @@
+//! Statements about rows, transactions and settings.
+
+use crowfoot_schema::{Name, QualifiedName};
+use itertools::Itertools;
+
+use super::parser::{Parsed, Parser};
+use crate::statement::*;
+use crate::tokens::{Token, tokens};
+
+impl Parser<'_> {
+    /// `None` if the statement is of another kind.
+    pub fn session_statement(&mut self) -> Parsed<Option<Statement>> {
+        Ok(Some(if self.eat("set|pragma") {
+            self.setting()?
+        } else if self.eat("use") {
+            Statement::Use(self.rest().trim_matches(['`', '"', '[', ']']).into())
+        } else if let Some(transaction) = self.transaction()? {
+            self.rest();
+            Statement::Transaction(transaction)
+        } else if self.eat("truncate") {
+            self.eat("table");
+            let tables = vec![self.qualified()?];
+            self.rest();
+            Statement::Truncate { tables, cascade: false }
+        } else if self.eat("optimize table") {
+            let targets = self.list(Self::qualified)?;
+            Statement::Maintain(Maintenance { kind: MaintenanceKind::VacuumFull, targets, concurrently: false })
+        } else if self.sees("insert|replace|update|delete|merge") {
+            self.change_rows()?
+        } else {
+            return Ok(None);
+        }))
+    }
+
+    fn transaction(&mut self) -> Parsed<Option<Transaction>> {
+        Ok(Some(if self.sees("begin not atomic") {
+            return Ok(None);
+        } else if self.eat("begin") || self.eat("start transaction") {
+            Transaction::Begin
+        } else if self.eat("commit|end") {
+            Transaction::Commit
+        } else if self.eat("rollback") {
+            self.eat("work|tran|transaction");
+            let is_partial = self.eat("to savepoint") || self.eat("to") || (self.is_sql_server() && !self.is_done());
+            if is_partial { Transaction::RollbackTo(self.name()?) } else { Transaction::Rollback }
+        } else if self.eat("savepoint") || self.eat("save tran|transaction") {
+            Transaction::Savepoint(self.name()?)
+        } else if self.eat("release savepoint") || self.eat("release") {
+            Transaction::Release(self.name()?)
+        } else {
+            return Ok(None);
+        }))
+    }
+
+    /// Whether a string in the rest of the statement holds DDL, which may be run later.
+    pub fn holds_dynamic_ddl(&self) -> bool {
+        self.remaining().iter().any(|token| self.ddl_in(token).is_some())
+    }
+
+    fn ddl_in(&self, token: &Token) -> Option<String> {
+        token.string().filter(|text| {
+            let mut pairs = tokens(text, self.dialect).tuple_windows();
+            pairs.any(|(verb, noun)| {
+                verb.is_any("create alter drop rename") && noun.is_any("table index unique view fulltext")
+            })
+        })
+    }
+
+    /// MySQL has no `IF` outside routines, so a guarded change is written as
+    /// `SET @sql = IF(condition, 'ALTER ...', 'SELECT 1')`, and then prepared. It is made where it applies.
+    pub fn prepared_ddl(&mut self) -> Parsed<Statement> {
+        let rest = self.remaining();
+        let is_whole =
+            self.is_mysql() && !rest.iter().any(|token| token.is_any("concat concat_ws group_concat replace ||"));
+        let is_guarded = rest.iter().any(|token| token.is_any("if case select"));
+        let ddl = rest
+            .iter()
+            .filter_map(|token| self.ddl_in(token))
+            .exactly_one()
+            .ok()
+            .filter(|_| is_whole)
+            .ok_or(DYNAMIC)?;
+        self.rest();
+        let tolerates = if is_guarded { Tolerance::Everything } else { Tolerance::Nothing };
+        Ok(Statement::Block { body: self.nested(&ddl), tolerates })
+    }
+
+    /// The statements that a string holds. Each level doubles the quotes, which bounds the depth.
+    pub fn nested(&self, sql: &str) -> Vec<Statement> {
+        crate::parse(sql, self.dialect).into_iter().map(|located| located.statement).collect()
+    }
+
+    fn setting(&mut self) -> Parsed<Statement> {
+        if self.holds_dynamic_ddl() {
+            return self.prepared_ddl();
+        }
+        let settings = self.list(|parser| {
+            parser.eat("session|local");
+            parser.eat("_ .");
+            let name = parser.take("_").unwrap_or_default();
+            parser.eat("=|:=");
+            let value = parser.until(",").trim_matches(['\'', '"', '(', ')', ' ']);
+            Ok(Statement::Set { name: name.trim_start_matches("@@").into(), values: vec![value.into()], local: false })
+        })?;
+        Ok(Statement::block(settings))
+    }
+
+    fn change_rows(&mut self) -> Parsed<Statement> {
+        let verb = self.take("_").unwrap_or_default();
+        let mut is_plain = true;
+        while self.eat("or _") || self.eat("ignore|low_priority|delayed|quick") {
+            is_plain = false;
+        }
+        self.eat("into|from");
+        if self.is_sqlite() && self.sees("sqlite_master|sqlite_schema") {
+            return self.catalog_write(&verb);
+        }
+        let table: QualifiedName = self.qualified()?;
+        let change = match verb.as_str() {
+            "insert" if is_plain && !self.sees("set") => {
+                let columns = if self.sees("( select|)") { Vec::new() } else { self.names()? };
+                let source = self.until("on conflict|duplicate").into();
+                RowChange::Insert { columns, source, on_conflict: self.sees("on").then(|| self.rest().into()) }
+            }
+            "update" if is_plain && self.eat("set") => RowChange::Update {
+                assignments: self.list(Self::assignment)?,
+                from: self.eat("from").then(|| self.until("where").into()),
+                filter: self.filter(),
+            },
+            "delete" if self.is_done() || self.sees("where") => {
+                RowChange::Delete { using: None, filter: self.filter() }
+            }
+            _ => RowChange::Other,
+        };
+        // What is left, such as LIMIT, changes which rows are touched.
+        let change = if self.rest().is_empty() { change } else { RowChange::Other };
+        Ok(Statement::ChangeRows(Box::new(ChangeRows { table, alias: None, change, with: None })))
+    }
+
+    fn assignment(&mut self) -> Parsed<(Name, String)> {
+        let name = self.path()?.pop().unwrap_or_default();
+        self.expect("=")?;
+        Ok((name, self.until(",|from|where|order|limit|returning").into()))
+    }
+
+    fn filter(&mut self) -> Option<String> {
+        self.eat("where").then(|| self.until("order|limit|returning").into())
+    }
+
+    /// `.dump` makes a virtual table by inserting its statement into the catalog.
+    fn catalog_write(&mut self, verb: &str) -> Parsed<Statement> {
+        match self.remaining().iter().rev().find_map(|token| token.string()).filter(|_| verb == "insert") {
+            Some(sql) => {
+                self.rest();
+                Parser::new(&sql, self.dialect).whole_statement()
+            }
+            None => Err("it edits SQLite's catalog directly".into()),
+        }
+    }
+}
+
+pub(super) const DYNAMIC: &str = "it builds DDL as text, which cannot be read without running it";

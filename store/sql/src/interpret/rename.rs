@@ -1,0 +1,218 @@
+//! Renames and moves. Ids stay, and every text that names the object follows.
+
+use crowfoot_schema::*;
+use itertools::Itertools;
+
+use super::find::{Target, relation_names};
+use super::routines::{with_bare_name, with_name};
+use super::text::{name_of, respelled};
+use super::{Interpreter, Result};
+use crate::mentions::{Role, replaced};
+use crate::search::spelled;
+use crate::statement::ObjectName;
+use crate::{ErrorKind, quote};
+
+impl Interpreter {
+    pub(super) fn rename_object(
+        &mut self,
+        object: &ObjectName,
+        schema: Option<&Name>,
+        name: Option<&Name>,
+        if_exists: bool,
+    ) -> Result {
+        // PostgreSQL's ALTER TABLE and ALTER INDEX each take any kind of relation.
+        let any = match object {
+            ObjectName::Table(name) | ObjectName::Index { name, table: None } => self.find_any_relation(name),
+            _ => None,
+        };
+        match any.map_or_else(|| self.object(object, if_exists), |target| Ok(Some(target)))? {
+            Some(target) => self.rename_target(target, schema, name),
+            None => Ok(()),
+        }
+    }
+
+    /// What is `None` stays as it is.
+    pub(super) fn rename_target(&mut self, target: Target, schema: Option<&Name>, name: Option<&Name>) -> Result {
+        let Some(current) = self.dropped(target) else { return Ok(()) };
+        let (bare, dialect) = (name.unwrap_or(&current.name), self.dialect());
+        match target {
+            Target::Relation(id) => self.move_object(Dependency::Table(id), schema, bare),
+            Target::Type(id) => self.move_object(Dependency::Type(id), schema, bare),
+            Target::Sequence(id) => self.move_object(Dependency::Sequence(id), schema, bare),
+            Target::Function(id) => self.move_object(Dependency::Function(id), schema, bare),
+            Target::Namespace(_) | Target::DefaultNamespace => self.rename_namespace(target, &current.name, bare),
+            Target::Column(table, column) | Target::Default(table, column) => {
+                self.rename_column(&*self.table(table)?, column, bare)
+            }
+            Target::Constraint(table, id) => self.rename_constraint(&*self.table(table)?, id, bare),
+            Target::Index(table, id) => self.rename_index(&*self.table(table)?, id, &current.name, bare),
+            Target::Identity(table, column) => {
+                self.expect_free_index(&*self.table(table)?, bare)?;
+                self.edit_column(table, column, |column| {
+                    let sequence = column.identity.as_mut().and_then(|identity| identity.sequence_name.as_mut());
+                    sequence.into_iter().for_each(|sequence| sequence.name = bare.clone());
+                });
+                Ok(())
+            }
+            Target::Extension(id) => {
+                let name = self.place(&QualifiedName { schema: schema.cloned(), name: bare.clone() }, false)?;
+                self.schema.extensions.update(id, |extension| extension.name = name);
+                Ok(())
+            }
+            Target::Trigger(id) => {
+                self.schema.triggers.update(id, |it| {
+                    (it.name.name, it.definition) = (bare.clone(), with_bare_name(&it.definition, bare, dialect));
+                });
+                Ok(())
+            }
+            Target::Attachment(id) => {
+                self.schema.attachments.update(id, |it| {
+                    (it.name.name, it.definition) = (bare.clone(), with_bare_name(&it.definition, bare, dialect));
+                });
+                Ok(())
+            }
+        }
+    }
+
+    fn move_object(&mut self, object: Dependency, schema: Option<&Name>, bare: &Name) -> Result {
+        let Some(old) = name_of(&self.schema, object).cloned() else { return Ok(()) };
+        let new =
+            self.place(&QualifiedName { schema: schema.or(old.schema.as_ref()).cloned(), name: bare.clone() }, false)?;
+        if !self.search().is_at(&old, new.schema.as_deref(), &new.name) {
+            self.expect_room(object, &new)?;
+        }
+        let dialect = self.dialect();
+        self.rewrite_mentions(object, |text, found| {
+            let own = found.found.iter().filter(|mention| mention.target == object);
+            Some(replaced(
+                text.text,
+                own.map(|it| (it.span.clone(), respelled(it, text.kind, &new, dialect))).collect(),
+            ))
+        });
+        match object {
+            Dependency::Table(id) | Dependency::Column(id, _) => return self.move_relation(id, &old, new),
+            Dependency::Type(id) => self.schema.types.update(id, |user_type| user_type.name = new),
+            Dependency::Sequence(id) => self.schema.sequences.update(id, |sequence| sequence.name = new),
+            Dependency::Function(id) => self.schema.functions.update(id, |function| {
+                function.definition = with_name(&function.definition, &spelled(&new, dialect), dialect);
+                function.name = new;
+            }),
+        };
+        Ok(())
+    }
+
+    fn expect_room(&self, object: Dependency, name: &QualifiedName) -> Result {
+        match object {
+            Dependency::Table(_) | Dependency::Column(..) => {
+                self.expect_free_relation(name).and_then(|()| self.expect_free_type(name))
+            }
+            Dependency::Sequence(_) => self.expect_free_relation(name),
+            Dependency::Type(_) => self.expect_free_type(name),
+            Dependency::Function(id) => {
+                let arguments = self.schema.functions.get(id).map(|function| function.arguments.clone());
+                match self.find_object(&ObjectName::Function { name: name.clone(), arguments }) {
+                    Some(it) => {
+                        Err(ErrorKind::DuplicateFunction.because(format!("{} already exists", self.describe(it))))
+                    }
+                    None => Ok(()),
+                }
+            }
+        }
+    }
+
+    /// A table takes its indexes, sequences, triggers and attachments along.
+    fn move_relation(&mut self, id: TableId, old: &QualifiedName, new: QualifiedName) -> Result {
+        if old.schema != new.schema {
+            for name in relation_names(&*self.table(id)?).filter(|_| !self.habits().indexes_per_table) {
+                self.expect_free_relation(&QualifiedName::new(new.schema.as_deref(), name))?;
+            }
+            for sequence in self.owned_sequences(id, None) {
+                self.rename_target(Target::Sequence(sequence), new.schema.as_ref(), None)?;
+            }
+        }
+        for trigger in self.triggers_of(id).map(|trigger| trigger.id).collect_vec() {
+            self.schema.triggers.update(trigger, |trigger| trigger.name.schema = new.schema.clone());
+        }
+        for attachment in self.attachments_of(id).map(|attachment| attachment.id).collect_vec() {
+            self.schema.attachments.update(attachment, |it| match it.kind {
+                AttachmentKind::Grant | AttachmentKind::Owner => it.name = new.clone(),
+                _ => it.name.schema = new.schema.clone(),
+            });
+        }
+        self.edit(id, |table| {
+            let identities = table.columns.iter_mut().filter_map(|it| it.identity.as_mut()?.sequence_name.as_mut());
+            identities.for_each(|sequence| sequence.schema = new.schema.clone());
+            table.name = new;
+        });
+        self.attach_waiting_keys(id)
+    }
+
+    fn rename_namespace(&mut self, target: Target, old: &str, new: &Name) -> Result {
+        let is_default = self.dialect().default_schema() == Some(new);
+        if self.has_namespace(new) && !is_default {
+            return Err(ErrorKind::DuplicateSchema.because(format!("schema \"{new}\" already exists")));
+        }
+        self.create_namespace(new, true)?;
+        for (object, _) in self.contents(old) {
+            self.rename_target(object, Some(new), None)?;
+        }
+        if let Target::Namespace(id) = target
+            && let Some(namespace) = self.schema.namespaces.remove(id)
+            && !is_default
+        {
+            self.schema.namespaces.retain(|other| other.name.name != *new);
+            let name = QualifiedName::new(None, new);
+            self.schema.namespaces.insert(Namespace { name, ..Namespace::clone(&namespace) });
+        }
+        Ok(())
+    }
+
+    pub(super) fn rename_column(&mut self, table: &Table, id: ColumnId, to: &Name) -> Result {
+        let Some(column) = table.column(id) else { return Ok(()) };
+        self.expect_own_column(table, column, "rename")?;
+        let dialect = self.dialect();
+        let (old, new) = (quote::identifier(&column.name, dialect), quote::identifier(to, dialect));
+        for (member, id) in self.column_family(table.id, &column.name, true) {
+            let owner = self.table(member)?;
+            if owner.column_named(to, dialect).is_some_and(|other| other.id != id) {
+                return Err(self.duplicate_column(&owner, to));
+            }
+            let target = Dependency::Column(member, id);
+            self.rewrite_mentions(target, |text, found| {
+                let own = found.found.iter().filter(|it| it.target == target && it.role != Role::Implied);
+                // A view's column keeps its name.
+                let spelling = |role| if role == Role::Output { format!("{new} AS {old}") } else { new.to_string() };
+                Some(replaced(text.text, own.map(|it| (it.span.clone(), spelling(it.role))).collect()))
+            });
+            self.edit_column(member, id, |column| column.name = to.clone());
+            self.schema.views.update(member, |view| view.lists_columns = true);
+        }
+        Ok(())
+    }
+
+    fn rename_constraint(&mut self, table: &Table, id: ConstraintId, to: &Name) -> Result {
+        let Some(constraint) = table.constraint(id) else { return Ok(()) };
+        if !constraint.name.as_ref().is_some_and(|own| self.same(own, to)) {
+            self.expect_free_constraint(table, &constraint.kind, to)?;
+        }
+        if let (Some(name), ConstraintKind::Check(_)) = (&constraint.name, &constraint.kind) {
+            return self.change_constraint(table, name, |check| check.name = Some(to.clone()));
+        }
+        self.edit_constraint(table.id, id, |constraint| constraint.name = Some(to.clone()));
+        Ok(())
+    }
+
+    fn rename_index(&mut self, table: &Table, id: IndexId, from: &Name, to: &Name) -> Result {
+        if !self.same(from, to) {
+            self.expect_free_index(table, to)?;
+        }
+        self.edit_index(table.id, id, |index| (index.name, index.implicit) = (to.clone(), false));
+        for partition in self.partitions(table) {
+            self.edit(partition, |partition| {
+                let parents = partition.indexes.iter_mut().filter_map(|index| index.attached_to.as_mut());
+                parents.filter(|parent| *parent == from).for_each(|parent| *parent = to.clone());
+            });
+        }
+        Ok(())
+    }
+}

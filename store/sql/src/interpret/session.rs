@@ -1,0 +1,103 @@
+//! What lasts as long as a connection: settings, the search path, transactions and temporary objects.
+
+use crowfoot_schema::{Name, Schema};
+use rustc_hash::FxHashMap;
+
+use super::{Interpreter, Result, Snapshot};
+use crate::search::TEMPORARY;
+use crate::statement::{CREATING_SCHEMA, Transaction};
+
+#[derive(Clone, Default)]
+pub(super) struct Session {
+    settings: FxHashMap<Name, Vec<String>>,
+    /// What `SET LOCAL` hides them with until the transaction ends.
+    local_settings: FxHashMap<Name, Vec<String>>,
+    path: Vec<Name>,
+    /// The open transaction, which has no name, and then its savepoints.
+    savepoints: Vec<(Option<Name>, Snapshot)>,
+    pub has_temporaries: bool,
+}
+
+impl Session {
+    pub fn path(&self) -> &[Name] {
+        &self.path
+    }
+
+    fn setting(&self, name: &str) -> Option<&[String]> {
+        self.local_settings.get(name).or(self.settings.get(name)).map(Vec::as_slice).filter(|it| !it.is_empty())
+    }
+
+    fn update_path(&mut self) {
+        let schemas = [CREATING_SCHEMA, "search_path"].into_iter().filter_map(|name| self.setting(name)).flatten();
+        let listed = schemas.filter(|schema| !["", "$user", "pg_catalog", TEMPORARY].contains(&schema.as_str()));
+        self.path = listed.map(Name::from).collect();
+    }
+}
+
+impl Interpreter {
+    /// The values of the last `SET` or `PRAGMA` of this lower-case name.
+    pub fn setting(&self, name: &str) -> Option<&[String]> {
+        self.session.setting(name)
+    }
+
+    pub(super) fn set(&mut self, name: &Name, values: &[String], local: bool) -> Result {
+        let session = &mut self.session;
+        if name == "all" {
+            (session.settings, session.local_settings) = Default::default();
+        } else if local {
+            // Migration tools wrap each file in a transaction that the file does not show.
+            session.local_settings.insert(name.clone(), values.to_vec());
+        } else {
+            session.local_settings.remove(name);
+            session.settings.insert(name.clone(), values.to_vec());
+        }
+        session.update_path();
+        Ok(())
+    }
+
+    pub(super) fn transaction(&mut self, step: &Transaction) -> Result {
+        let snapshot = self.snapshot();
+        let savepoints = &mut self.session.savepoints;
+        let position = |name: &Name| savepoints.iter().rposition(|(own, _)| own.as_ref() == Some(name));
+        let (kept, restored) = match step {
+            Transaction::Begin if !savepoints.is_empty() => return Ok(()),
+            Transaction::Begin | Transaction::Savepoint(_) => {
+                let name = if let Transaction::Savepoint(name) = step { Some(name.clone()) } else { None };
+                savepoints.push((name, snapshot));
+                return Ok(());
+            }
+            Transaction::Commit => (0, None),
+            Transaction::Rollback => (0, Some(0)),
+            Transaction::Release(name) => (position(name).unwrap_or(savepoints.len()), None),
+            Transaction::RollbackTo(name) => (position(name).map_or(savepoints.len(), |at| at + 1), position(name)),
+        };
+        let restored = restored.and_then(|at| savepoints.get(at)).map(|(_, snapshot)| snapshot.clone());
+        savepoints.truncate(kept);
+        if kept == 0 {
+            self.session.local_settings.clear();
+            self.session.update_path();
+        }
+        // MySQL commits before and after each change to the schema.
+        if let Some(snapshot) = restored.filter(|_| !self.dialect().is_mysql_family()) {
+            self.restore(snapshot);
+        }
+        Ok(())
+    }
+
+    /// Drops temporary objects and forgets the settings. An open transaction is taken as committed.
+    pub(crate) fn end_session(&mut self) {
+        if std::mem::take(&mut self.session).has_temporaries {
+            self.drop_contents(TEMPORARY);
+            self.outcome = Default::default();
+        }
+    }
+
+    /// The schema without the foreign keys that still have no parent.
+    pub(crate) fn settled_schema(&self) -> Schema {
+        let mut schema = self.schema.clone();
+        for key in self.waiting.all() {
+            schema.tables.update(key.table, |table| table.constraints.retain(|it| it.id != key.constraint));
+        }
+        schema
+    }
+}

@@ -1,0 +1,169 @@
+//! Lowers PostgreSQL statements, which squawk-syntax parses, and holds that engine's rules.
+
+mod alter;
+mod block;
+mod constraint;
+mod guard;
+mod naming;
+mod node;
+mod object;
+mod routine;
+mod session;
+mod table;
+#[cfg(test)]
+mod tests;
+mod types;
+
+use std::panic::catch_unwind;
+
+use crowfoot_schema::{DataType, Dialect};
+use squawk_syntax::SyntaxKind::*;
+use squawk_syntax::syntax_error::SyntaxError;
+use squawk_syntax::{SourceFile, SyntaxNode};
+
+pub(crate) use self::naming::{Postgres, default_name, index_name, not_null_name};
+use self::node::{Lowered, Node};
+pub(crate) use self::types::{
+    brings_known_types, common_types, internal_type_name, is_built_in_type, is_extension_type, serial_type,
+    without_sizes,
+};
+use crate::statement::Statement;
+use crate::tokens::{Token, tokens};
+use crate::{ErrorKind, Refusal};
+
+/// Bounds the stack, which the parser uses without a check of its own.
+const MAX_TOKENS: usize = 1_000_000;
+const STACK_PER_TOKEN: usize = 2 << 10;
+const STACK_BASE: usize = 512 << 10;
+
+pub(crate) fn lower(text: &str) -> Statement {
+    with_tree(text, statement).unwrap_or_else(Statement::not_understood)
+}
+
+pub(crate) fn parse_type(text: &str) -> Result<DataType, Refusal> {
+    within("ALTER TABLE t ADD c ", text, "a type", |node| {
+        let data_type = node.need(ADD_COLUMN)?.type_node()?;
+        if data_type.written() == text.trim() { types::data_type(&data_type) } else { Err("more follows it".into()) }
+    })
+}
+
+pub(crate) fn check_expression(text: &str) -> Result<(), Refusal> {
+    within("ALTER TABLE t ALTER c TYPE t USING ", text, "one expression", |node| {
+        let expression = node.need(ALTER_COLUMN)?.need(SET_TYPE)?.need(USING_EXPR)?.expression()?;
+        if expression == text.trim() { Ok(()) } else { Err("more follows it".into()) }
+    })
+}
+
+/// Parses a fragment as the end of a statement.
+fn within<T>(start: &str, text: &str, what: &str, read: impl FnOnce(&SyntaxNode) -> Lowered<T>) -> Result<T, Refusal> {
+    let parsed = with_tree(&[start, text].concat(), read);
+    parsed.map_err(|cause| ErrorKind::NotUnderstood.because(format!("{text:?} is not {what}: {cause}")))
+}
+
+/// Hands the syntax tree of one statement to `read`, on a stack that is deep enough for it.
+fn with_tree<T>(text: &str, read: impl FnOnce(&SyntaxNode) -> Lowered<T>) -> Lowered<T> {
+    // The parser also descends into a function's body, which is one string here.
+    let weight = |token: Token| {
+        token.string().filter(|_| token.text.len() > 256).map_or(1, |it| tokens(&it, Dialect::Postgres).count())
+    };
+    let count = if text.len() < 256 { text.len() } else { tokens(text, Dialect::Postgres).map(weight).sum() };
+    if count > MAX_TOKENS {
+        return Err(format!("the statement has more words and symbols than the limit of {MAX_TOKENS}"));
+    }
+    let stack = STACK_BASE + count * STACK_PER_TOKEN;
+    stacker::maybe_grow(stack, stack, || {
+        let parsed = catch_unwind(|| {
+            let parsed = SourceFile::parse(text);
+            (parsed.errors(), parsed)
+        });
+        let (errors, parsed) = parsed.map_err(|_| "the parser gave up on it")?;
+        let root = parsed.syntax_node();
+        if let Some(error) = errors.iter().find(|error| !is_inside_body(&root, error)) {
+            return Err(describe(text, error));
+        }
+        let mut statements = root.children();
+        match (statements.next(), statements.next()) {
+            (Some(only), None) => read(&only),
+            (_, Some(second)) => Err(format!("a semicolon is missing before {}", excerpt(&second.written()))),
+            (None, _) => Err("there is no statement".into()),
+        }
+    })
+}
+
+/// PostgreSQL need not check a body that is a string, and dumps tell it not to.
+fn is_inside_body(root: &SyntaxNode, error: &SyntaxError) -> bool {
+    root.descendants().any(|node| node.kind() == AS_DEFINITION && node.text_range().contains_range(error.range()))
+}
+
+fn describe(text: &str, error: &SyntaxError) -> String {
+    match text.get(error.range().start().into()..).map(str::trim_start) {
+        Some("") | None => format!("syntax error at the end: {}", error.message()),
+        Some(rest) => format!("syntax error at {}: {}", excerpt(rest), error.message()),
+    }
+}
+
+fn excerpt(text: &str) -> String {
+    format!("{:?}", crate::parse::opening_words(text, Dialect::Postgres, 3))
+}
+
+fn statement(node: &SyntaxNode) -> Lowered<Statement> {
+    match node.kind() {
+        CREATE_TABLE | CREATE_FOREIGN_TABLE | CREATE_TABLE_AS => table::create_table(node),
+        SELECT_INTO => table::select_into(node),
+        CREATE_INDEX => table::create_index(node),
+        ALTER_TABLE | ALTER_FOREIGN_TABLE | ALTER_VIEW | ALTER_MATERIALIZED_VIEW => alter::alter_table(node),
+        ALTER_INDEX => alter::alter_index(node),
+        ALTER_SEQUENCE | ALTER_TYPE | ALTER_DOMAIN | ALTER_SCHEMA | ALTER_EXTENSION | ALTER_FUNCTION
+        | ALTER_PROCEDURE | ALTER_ROUTINE | ALTER_AGGREGATE | ALTER_TRIGGER | ALTER_POLICY | ALTER_RULE => {
+            object::alter(node)
+        }
+        DROP_TABLE
+        | DROP_FOREIGN_TABLE
+        | DROP_VIEW
+        | DROP_MATERIALIZED_VIEW
+        | DROP_INDEX
+        | DROP_SEQUENCE
+        | DROP_TYPE
+        | DROP_DOMAIN
+        | DROP_SCHEMA
+        | DROP_EXTENSION
+        | DROP_FUNCTION
+        | DROP_PROCEDURE
+        | DROP_ROUTINE
+        | DROP_AGGREGATE
+        | DROP_TRIGGER
+        | DROP_POLICY
+        | DROP_RULE => object::drop(node),
+        COMMENT_ON => object::comment(node),
+        CREATE_SCHEMA => object::create_schema(node),
+        CREATE_EXTENSION => object::create_extension(node),
+        CREATE_VIEW | CREATE_MATERIALIZED_VIEW => object::create_view(node),
+        CREATE_TYPE => object::create_type(node),
+        CREATE_DOMAIN => object::create_domain(node),
+        CREATE_SEQUENCE => object::create_sequence(node),
+        CREATE_FUNCTION | CREATE_PROCEDURE | CREATE_AGGREGATE => routine::create_function(node),
+        CREATE_TRIGGER => routine::create_trigger(node),
+        CREATE_POLICY | CREATE_RULE => routine::create_policy_or_rule(node),
+        GRANT | REVOKE => routine::grant(node),
+        CREATE_COLLATION
+        | CREATE_STATISTICS
+        | CREATE_EVENT_TRIGGER
+        | CREATE_TEXT_SEARCH_CONFIGURATION
+        | CREATE_TEXT_SEARCH_DICTIONARY
+        | ALTER_TEXT_SEARCH_CONFIGURATION
+        | CREATE_CAST
+        | CREATE_OPERATOR
+        | CREATE_OPERATOR_CLASS
+        | CREATE_OPERATOR_FAMILY => Ok(routine::create_other(node)),
+        DROP_COLLATION
+        | DROP_STATISTICS
+        | DROP_EVENT_TRIGGER
+        | DROP_TEXT_SEARCH_CONFIG
+        | DROP_TEXT_SEARCH_DICT
+        | DROP_CAST => Ok(routine::drop_other(node)),
+        DO => block::do_block(node),
+        IMPORT_FOREIGN_SCHEMA => Err("the tables that it imports are on another server".into()),
+        DROP_OWNED => Err("what a role owns is not known".into()),
+        _ => session::statement(node),
+    }
+}

@@ -86,7 +86,9 @@ pub(super) trait Node {
 
     /// The value of the string literal that it is or holds.
     fn string(&self) -> Option<String> {
-        self.node().descendants().find_map(ast::Literal::cast)?.string_value()
+        let literal = self.node().descendants().find_map(ast::Literal::cast)?;
+        let is_string = literal.syntax().first_token()?.text().ends_with(['\'', '$']);
+        literal.string_value().filter(|_| is_string)
     }
 
     fn integer(&self) -> Lowered<i64> {

@@ -27,7 +27,7 @@ impl Home {
         let mut command = Command::new(env!("CARGO_BIN_EXE_crowfoot"));
         command.args(arguments).current_dir(self.path()).env("CROWFOOT_HOME", self.data()).stdin(Stdio::null());
         command.env_remove("DISPLAY").env_remove("WAYLAND_DISPLAY");
-        command.env("DBUS_SESSION_BUS_ADDRESS", format!("unix:path={}", self.path().join("no-bus").display()));
+        command.env("CROWFOOT_KEYCHAIN", "off");
         command
     }
 

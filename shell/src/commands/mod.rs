@@ -1,6 +1,7 @@
 //! The command line: one module for each subcommand.
 
 mod completions;
+mod export;
 mod manual;
 mod mcp;
 
@@ -31,6 +32,7 @@ pub struct Crowfoot {
 
 #[derive(Subcommand)]
 enum Command {
+    Export(export::Arguments),
     Completions(completions::Arguments),
     Manual(manual::Arguments),
     Mcp(mcp::Arguments),
@@ -39,6 +41,7 @@ enum Command {
 impl Crowfoot {
     pub fn run(self) -> Result<ExitCode> {
         match self.command {
+            Command::Export(arguments) => export::run(arguments),
             Command::Completions(arguments) => completions::run(arguments),
             Command::Manual(arguments) => manual::run(arguments),
             Command::Mcp(arguments) => mcp::run(arguments),

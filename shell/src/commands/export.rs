@@ -1,0 +1,57 @@
+//! `crowfoot export`.
+
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use anyhow::Result;
+use crowfoot_formats::{catalog, dbml, diagram_file, dictionary, mermaid};
+
+use crate::source::SourceOptions;
+use crate::terminal;
+
+/// Write a source as a picture, as DDL, as a data dictionary or in another format
+#[derive(clap::Args)]
+#[command(
+    after_help = "Examples:\n  crowfoot export db/structure.sql --to svg -o schema.svg\n  crowfoot export schema.prisma --to sql --as mysql"
+)]
+pub struct Arguments {
+    source: String,
+    #[arg(long, value_name = "FORMAT")]
+    to: Format,
+    /// Write to this file instead of stdout
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+    #[command(flatten)]
+    reading: SourceOptions,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Format {
+    Dbml,
+    Mermaid,
+    Markdown,
+    Laranex,
+    Diagram,
+    Catalog,
+}
+
+pub fn run(arguments: Arguments) -> Result<ExitCode> {
+    let diagram = arguments.reading.load(&arguments.source)?.diagram;
+    let text = match arguments.to {
+        Format::Dbml => dbml::write(&diagram),
+        Format::Mermaid => mermaid::write(&diagram.schema),
+        Format::Markdown => dictionary::markdown(&diagram),
+        Format::Laranex => crowfoot_laranex::export(&diagram.schema),
+        Format::Diagram => diagram_file::write(&diagram, &folder_of(arguments.output.as_deref())?),
+        Format::Catalog => catalog::write(&diagram.schema),
+    };
+    terminal::write_text(arguments.output.as_deref(), &text)?;
+    Ok(ExitCode::SUCCESS)
+}
+
+/// Where the result will lie, which a diagram file's relative paths start from.
+fn folder_of(output: Option<&Path>) -> Result<PathBuf> {
+    let mut path = std::path::absolute(output.unwrap_or(Path::new("-")))?;
+    path.pop();
+    Ok(path)
+}

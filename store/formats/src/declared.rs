@@ -1,0 +1,210 @@
+//! Builds a schema from declarations, through the interpreter that also reads SQL.
+
+use crowfoot_schema::{
+    Column, Constraint, ConstraintKind, DataType, Dialect, ForeignKey, Name, QualifiedName, Schema, Sheet, Table,
+};
+use crowfoot_sql::statement::*;
+use crowfoot_sql::{ErrorKind, Interpreter};
+
+/// What a DBML or Prisma file declares.
+#[derive(Clone, Debug)]
+pub struct Declared {
+    pub schema: Schema,
+    /// Groups and notes. No table is placed.
+    pub sheet: Sheet,
+    pub problems: Vec<Problem>,
+}
+
+/// A declaration that was left out.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Problem {
+    pub file: String,
+    pub line: usize,
+    pub cause: String,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Place<'a> {
+    pub file: &'a str,
+    pub line: usize,
+}
+
+pub(crate) struct Relation<'a> {
+    pub place: Place<'a>,
+    pub child: QualifiedName,
+    pub name: Option<Name>,
+    pub reference: Reference,
+    pub is_virtual: bool,
+}
+
+pub(crate) struct Builder<'a> {
+    pub dialect: Dialect,
+    interpreter: Interpreter,
+    /// They wait for the end, since they may name tables and keys that are declared later.
+    relations: Vec<Relation<'a>>,
+    problems: Vec<Problem>,
+}
+
+impl<'a> Builder<'a> {
+    pub fn new(dialect: Dialect) -> Self {
+        Self {
+            dialect,
+            interpreter: Interpreter::new(Schema::new(dialect)),
+            relations: Vec::new(),
+            problems: Vec::new(),
+        }
+    }
+
+    pub fn report(&mut self, place: Place, cause: impl Into<String>) {
+        self.problems.push(Problem { file: place.file.to_owned(), line: place.line, cause: cause.into() });
+    }
+
+    /// Reports the error, if it is one.
+    pub fn or_report<T>(&mut self, place: Place, result: Result<T, String>) -> Option<T> {
+        result.map_err(|cause| self.report(place, cause)).ok()
+    }
+
+    pub fn apply(&mut self, place: Place, statement: &Statement) {
+        if let Err(refusal) = self.interpreter.apply(statement) {
+            self.report(place, refusal.message);
+        }
+    }
+
+    /// Naming a schema is enough to create it.
+    pub fn qualify(&mut self, place: Place, schema: Option<&str>, name: &str) -> QualifiedName {
+        let default = self.dialect.default_schema();
+        match schema.filter(|schema| *schema != "public" && Some(*schema) != default) {
+            Some(schema) if default.is_some() => {
+                self.apply(place, &Statement::CreateNamespace { name: schema.into(), if_not_exists: true });
+                QualifiedName::new(Some(schema), name)
+            }
+            _ => QualifiedName::new(default, name),
+        }
+    }
+
+    /// Creates the enum where the engine has named ones, and gives the type that its columns take.
+    pub fn create_enum(&mut self, place: Place, name: QualifiedName, labels: Vec<Name>) -> DataType {
+        match self.dialect {
+            Dialect::Postgres => {
+                let text = crowfoot_sql::quote::qualified(&name, self.dialect);
+                self.apply(place, &Statement::CreateType { name, definition: TypeDefinition::Enum(labels) });
+                self.data_type(&text)
+            }
+            Dialect::MySql | Dialect::MariaDb => {
+                let labels: Vec<_> = labels.iter().map(|label| self.literal(label)).collect();
+                self.data_type(&format!("enum({})", labels.join(",")))
+            }
+            Dialect::Sqlite => self.data_type("TEXT"),
+            Dialect::SqlServer => self.data_type("nvarchar(255)"),
+        }
+    }
+
+    /// A sketch may use any word as a type. One that is no SQL type is kept as a quoted name.
+    pub fn data_type(&self, text: &str) -> DataType {
+        crowfoot_sql::parse_type(self.dialect, text)
+            .unwrap_or_else(|_| DataType::new(&crowfoot_sql::quote::identifier(text, self.dialect)))
+    }
+
+    pub fn literal(&self, text: &str) -> String {
+        crowfoot_sql::quote::literal(text, self.dialect)
+    }
+
+    pub fn boolean(&self, value: bool) -> String {
+        if self.dialect == Dialect::SqlServer { u8::from(value).to_string() } else { value.to_string() }
+    }
+
+    pub fn expression(&self, text: &str) -> Result<String, String> {
+        match crowfoot_sql::check_expression(self.dialect, text) {
+            Ok(()) => Ok(text.to_owned()),
+            Err(refusal) => Err(format!("`{text}` is not a {} expression: {}", self.dialect, refusal.message)),
+        }
+    }
+
+    pub fn create_table(&mut self, place: Place, name: &QualifiedName, columns: Vec<Column>, comment: Option<String>) {
+        let elements = columns.into_iter().map(|column| TableElement::Column(column.into())).collect();
+        let table = CreateTable { name: name.clone(), elements, comment, ..CreateTable::default() };
+        self.apply(place, &Statement::CreateTable(Box::new(table)));
+    }
+
+    pub fn constrain(&mut self, place: Place, table: &QualifiedName, name: Option<Name>, rule: Rule) {
+        self.apply(place, &add_constraint(table, name, rule));
+    }
+
+    pub fn index(&mut self, place: Place, table: &QualifiedName, index: IndexDefinition) {
+        let index = CreateIndex { table: table.clone(), index, ..CreateIndex::default() };
+        self.apply(place, &Statement::CreateIndex(Box::new(index)));
+    }
+
+    pub fn relate(&mut self, relation: Relation<'a>) {
+        self.relations.push(relation);
+    }
+
+    pub fn table(&self, name: &QualifiedName) -> Option<&Table> {
+        Some(self.interpreter.schema().tables.get(self.interpreter.find_relation(name)?)?)
+    }
+
+    pub fn finish(mut self) -> Declared {
+        let mut unchecked = Vec::new();
+        for relation in std::mem::take(&mut self.relations) {
+            let Some(key) = self.or_report(relation.place, self.resolve(&relation)) else { continue };
+            let kind = if relation.is_virtual {
+                ConstraintKind::VirtualRelation(key)
+            } else {
+                let rule = Rule::ForeignKey(relation.reference);
+                match self.interpreter.apply(&add_constraint(&relation.child, relation.name.clone(), rule)) {
+                    Ok(_) => continue,
+                    // A sketch may refer to columns that no engine would accept yet. Lint says so.
+                    Err(refusal) if is_a_matter_for_lint(refusal.kind) => ConstraintKind::ForeignKey(key),
+                    Err(refusal) => {
+                        self.report(relation.place, refusal.message);
+                        continue;
+                    }
+                }
+            };
+            unchecked.extend(self.table(&relation.child).map(|child| (child.id, Constraint::new(relation.name, kind))));
+        }
+        let mut schema = self.interpreter.into_schema();
+        for (child, constraint) in unchecked {
+            schema.tables.update(child, |table| table.constraints.push(constraint));
+        }
+        self.problems.sort_by(|a, b| (&a.file, a.line).cmp(&(&b.file, b.line)));
+        Declared { schema, sheet: Sheet::default(), problems: self.problems }
+    }
+
+    /// The columns of a table, by name.
+    pub fn columns(&self, table: &QualifiedName, names: &[Name]) -> Result<Vec<&Column>, String> {
+        let found = self.table(table).ok_or_else(|| format!("there is no table {}", table.short(self.dialect)))?;
+        let column = |name: &Name| {
+            found.column_named(name, self.dialect).ok_or_else(|| format!("{} has no column {name}", table.name))
+        };
+        names.iter().map(column).collect()
+    }
+
+    fn resolve(&self, Relation { child, reference, .. }: &Relation) -> Result<ForeignKey, String> {
+        let ids =
+            |table, names| Ok::<Vec<_>, String>(self.columns(table, names)?.iter().map(|column| column.id).collect());
+        let (columns, parent_columns) =
+            (ids(child, &reference.columns)?, ids(&reference.parent, &reference.parent_columns)?);
+        match self.table(&reference.parent) {
+            Some(parent) if columns.len() == parent_columns.len() && !columns.is_empty() => Ok(ForeignKey {
+                on_delete: reference.on_delete,
+                on_update: reference.on_update,
+                ..ForeignKey::new(columns, parent.id, parent_columns)
+            }),
+            _ => Err("the two ends of the relation must have the same number of columns".to_owned()),
+        }
+    }
+}
+
+fn is_a_matter_for_lint(kind: ErrorKind) -> bool {
+    matches!(kind, ErrorKind::InvalidForeignKey | ErrorKind::TypeMismatch)
+}
+
+fn add_constraint(table: &QualifiedName, name: Option<Name>, rule: Rule) -> Statement {
+    Statement::alter_table(table.clone(), [TableAction::AddConstraint(ConstraintDefinition::new(name, rule))])
+}
+
+/// A required column that holds the values of another.
+pub(crate) fn column_like(name: &str, original: &Column) -> Column {
+    Column { nullable: false, ..Column::new(name, original.data_type.clone()) }
+}

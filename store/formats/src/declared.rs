@@ -2,9 +2,10 @@
 
 use crowfoot_schema::{
     Column, Constraint, ConstraintKind, DataType, Dialect, ForeignKey, Name, QualifiedName, Schema, Sheet, Table,
+    TableId,
 };
 use crowfoot_sql::statement::*;
-use crowfoot_sql::{ErrorKind, Interpreter};
+use crowfoot_sql::{Interpreter, Strictness};
 
 /// What a DBML or Prisma file declares.
 #[derive(Clone, Debug)]
@@ -46,10 +47,11 @@ pub(crate) struct Builder<'a> {
 }
 
 impl<'a> Builder<'a> {
+    /// A sketch may hold what no engine would accept yet, such as an unknown type. Lint says so.
     pub fn new(dialect: Dialect) -> Self {
         Self {
             dialect,
-            interpreter: Interpreter::new(Schema::new(dialect)),
+            interpreter: Interpreter::with_strictness(Schema::new(dialect), Strictness::Design),
             relations: Vec::new(),
             problems: Vec::new(),
         }
@@ -127,7 +129,8 @@ impl<'a> Builder<'a> {
     }
 
     pub fn constrain(&mut self, place: Place, table: &QualifiedName, name: Option<Name>, rule: Rule) {
-        self.apply(place, &add_constraint(table, name, rule));
+        let action = TableAction::AddConstraint(ConstraintDefinition::new(name, rule));
+        self.apply(place, &Statement::alter_table(table.clone(), [action]));
     }
 
     pub fn index(&mut self, place: Place, table: &QualifiedName, index: IndexDefinition) {
@@ -144,28 +147,18 @@ impl<'a> Builder<'a> {
     }
 
     pub fn finish(mut self) -> Declared {
-        let mut unchecked = Vec::new();
+        let mut virtual_relations = Vec::new();
         for relation in std::mem::take(&mut self.relations) {
-            let Some(key) = self.or_report(relation.place, self.resolve(&relation)) else { continue };
-            let kind = if relation.is_virtual {
-                ConstraintKind::VirtualRelation(key)
+            let Some((child, key)) = self.or_report(relation.place, self.resolve(&relation)) else { continue };
+            if relation.is_virtual {
+                virtual_relations.push((child, Constraint::new(relation.name, ConstraintKind::VirtualRelation(key))));
             } else {
-                let rule = Rule::ForeignKey(relation.reference);
-                match self.interpreter.apply(&add_constraint(&relation.child, relation.name.clone(), rule)) {
-                    Ok(_) => continue,
-                    // A sketch may refer to columns that no engine would accept yet. Lint says so.
-                    Err(refusal) if is_a_matter_for_lint(refusal.kind) => ConstraintKind::ForeignKey(key),
-                    Err(refusal) => {
-                        self.report(relation.place, refusal.message);
-                        continue;
-                    }
-                }
-            };
-            unchecked.extend(self.table(&relation.child).map(|child| (child.id, Constraint::new(relation.name, kind))));
+                self.constrain(relation.place, &relation.child, relation.name, Rule::ForeignKey(relation.reference));
+            }
         }
         let mut schema = self.interpreter.into_schema();
-        for (child, constraint) in unchecked {
-            schema.tables.update(child, |table| table.constraints.push(constraint));
+        for (child, relation) in virtual_relations {
+            schema.tables.update(child, |table| table.constraints.push(relation));
         }
         self.problems.sort_by(|a, b| (&a.file, a.line).cmp(&(&b.file, b.line)));
         Declared { schema, sheet: Sheet::default(), problems: self.problems }
@@ -180,28 +173,22 @@ impl<'a> Builder<'a> {
         names.iter().map(column).collect()
     }
 
-    fn resolve(&self, Relation { child, reference, .. }: &Relation) -> Result<ForeignKey, String> {
+    fn resolve(&self, Relation { child, reference, .. }: &Relation) -> Result<(TableId, ForeignKey), String> {
         let ids =
             |table, names| Ok::<Vec<_>, String>(self.columns(table, names)?.iter().map(|column| column.id).collect());
         let (columns, parent_columns) =
             (ids(child, &reference.columns)?, ids(&reference.parent, &reference.parent_columns)?);
-        match self.table(&reference.parent) {
-            Some(parent) if columns.len() == parent_columns.len() && !columns.is_empty() => Ok(ForeignKey {
-                on_delete: reference.on_delete,
-                on_update: reference.on_update,
-                ..ForeignKey::new(columns, parent.id, parent_columns)
-            }),
+        match self.table(child).zip(self.table(&reference.parent)) {
+            Some((child, parent)) if columns.len() == parent_columns.len() && !columns.is_empty() => {
+                let (on_delete, on_update) = (reference.on_delete, reference.on_update);
+                Ok((
+                    child.id,
+                    ForeignKey { on_delete, on_update, ..ForeignKey::new(columns, parent.id, parent_columns) },
+                ))
+            }
             _ => Err("the two ends of the relation must have the same number of columns".to_owned()),
         }
     }
-}
-
-fn is_a_matter_for_lint(kind: ErrorKind) -> bool {
-    matches!(kind, ErrorKind::InvalidForeignKey | ErrorKind::TypeMismatch)
-}
-
-fn add_constraint(table: &QualifiedName, name: Option<Name>, rule: Rule) -> Statement {
-    Statement::alter_table(table.clone(), [TableAction::AddConstraint(ConstraintDefinition::new(name, rule))])
 }
 
 /// A required column that holds the values of another.

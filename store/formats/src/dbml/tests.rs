@@ -51,7 +51,67 @@ Note todo { 'Add loans' }
 fn every_kind_of_element_is_read_and_written_back() {
     let library = diagram(LIBRARY);
     let written = write(&library);
-    expect![[]].assert_eq(&written);
+    expect![[r#"
+        Project a {
+          database_type: 'PostgreSQL'
+        }
+
+        Enum shelf.binding {
+          hard
+          "soft cover"
+        }
+
+        Table authors {
+          id integer [pk, not null]
+        }
+
+        Table portraits {
+          id integer
+          code integer
+        }
+
+        Table shelf.books {
+          id integer [pk, increment, not null]
+          title "character varying(80)" [not null, note: 'First line\n  it\'s indented']
+          created_at "timestamp with time zone" [not null, default: `now()`]
+          "note" text
+          tags "text[]"
+          bound shelf.binding [default: `'hard'`]
+          price "numeric(6,2)" [default: `-1.5`]
+          author_id integer
+          indexes {
+            (title, `lower(note)`) [unique, name: 'by title']
+          }
+          checks {
+            `price < 100` [name: 'books_price_check']
+          }
+          Note: 'On the shelves'
+        }
+
+        Table shelf.books_authors {
+          books_id integer [not null]
+          authors_id integer [not null]
+          indexes {
+            (books_id, authors_id) [pk, name: 'books_authors_pkey']
+          }
+        }
+
+        Ref portraits_id_fkey: authors.id < portraits.id [delete: set null]
+        Ref books_author_id_fkey: authors.id < shelf.books.author_id
+        Ref: portraits.code < shelf.books.author_id [inactive]
+        Ref books_authors_books_id_fkey: shelf.books.id < shelf.books_authors.books_id
+        Ref books_authors_authors_id_fkey: authors.id < shelf.books_authors.authors_id
+
+        TableGroup people {
+          authors
+          portraits
+        }
+
+        Note note_1 {
+          'Add loans'
+        }
+    "#]]
+    .assert_eq(&written);
     assert_eq!(catalog::write(&diagram(&written).schema), catalog::write(&library.schema));
     assert_eq!(write(&diagram(&LIBRARY.replace('\n', "\r\n"))), written);
 }
@@ -62,7 +122,12 @@ fn a_faulty_declaration_is_reported_and_the_rest_loads() {
     let declared = read("a.dbml", text, None).unwrap();
     let problems: Vec<_> =
         declared.problems.iter().map(|problem| format!("{}: {}", problem.line, problem.cause)).collect();
-    expect![[]].assert_eq(&problems.join("\n"));
+    expect![[r#"
+        2: "shiny" is not a column setting
+        3: a column needs a name and a type
+        4: there is no table b
+        6: this is not a Table, Ref, Enum or any other DBML element"#]]
+    .assert_eq(&problems.join("\n"));
     assert_eq!(declared.schema.find_table("a").unwrap().columns.len(), 2);
 }
 

@@ -19,12 +19,66 @@ const POND: &str = "
 
 #[test]
 fn markdown_lists_each_table_with_its_relations_both_ways() {
-    expect![[]].assert_eq(&markdown(&diagram(POND)));
+    expect![[r#"
+        # pond
+
+        PostgreSQL: 2 tables, 0 views, 1 relation.
+
+        ## duck_eggs
+
+        | Column | Type | Null | Default | Description |
+        |---|---|---|---|---|
+        | `duck_id` | `integer` | no |  |  |
+        | `mass` | `numeric(4,1)` | yes |  |  |
+
+        | Constraint | Kind | Columns | Rule |
+        |---|---|---|---|
+        | `duck_eggs_duck_id_fkey` | foreign key, on delete cascade | `duck_id` | [ducks](#ducks) (id) |
+
+        ## ducks
+
+        1\. \*Not\* geese
+
+        | Column | Type | Null | Default | Description |
+        |---|---|---|---|---|
+        | `id` | `integer` | no |  |  |
+        | `mood` | `mood` | yes | `'calm'` |  |
+
+        | Constraint | Kind | Columns | Rule |
+        |---|---|---|---|
+        | `ducks_pkey` | primary key | `id` |  |
+
+        | Referenced by | On delete |
+        |---|---|
+        | [duck_eggs](#duck_eggs) (duck_id) | cascade |
+
+        ## mood
+
+        *enum*
+
+        | Value |
+        |---|
+        | `calm` |
+        | `cross` |
+    "#]]
+    .assert_eq(&markdown(&diagram(POND)));
 }
 
 #[test]
 fn mermaid_shows_keys_and_cardinality() {
-    expect![[]].assert_eq(&crate::mermaid::write(&diagram(POND).schema));
+    expect![[r#"
+        erDiagram
+            "duck_eggs" {
+                integer duck_id FK
+                numeric(4_1) mass
+            }
+            "ducks" {
+                integer id PK
+                mood mood
+            }
+            "ducks" ||--o{ "duck_eggs" : "duck_id"
+    "#]]
+    .assert_eq(&crate::mermaid::write(&diagram(POND).schema));
 }
 
 #[test]

@@ -42,7 +42,49 @@ fn blog(settings: &str) -> Schema {
 
 #[test]
 fn models_become_the_tables_that_prisma_migrate_makes() {
-    expect![[]].assert_eq(&crate::dbml::write(&Diagram::new("blog", blog("provider = \"postgresql\""))));
+    expect![[r#"
+        Project blog {
+          database_type: 'PostgreSQL'
+        }
+
+        Enum role {
+          reader
+          EDITOR
+        }
+
+        Table Post {
+          id text [pk, not null]
+          written "timestamp(3) without time zone" [not null, default: `CURRENT_TIMESTAMP`]
+          author_id integer
+          indexes {
+            (author_id, written) [name: 'Post_author_id_written_idx']
+          }
+        }
+
+        Table _likes {
+          A text [not null]
+          B integer [not null]
+          indexes {
+            (A, B) [pk, name: '_likes_AB_pkey']
+            (B) [name: '_likes_B_index']
+          }
+        }
+
+        Table users {
+          id integer [pk, increment, not null]
+          email "character varying(120)" [not null, note: 'Where we write to.']
+          role role [not null, default: `'reader'`]
+          indexes {
+            (email) [unique, name: 'users_email_key']
+          }
+          Note: 'Someone who writes.'
+        }
+
+        Ref Post_author_id_fkey: users.id < Post.author_id [delete: set null]
+        Ref _likes_A_fkey: Post.id < _likes.A [delete: cascade, update: cascade]
+        Ref _likes_B_fkey: users.id < _likes.B [delete: cascade, update: cascade]
+    "#]]
+    .assert_eq(&crate::dbml::write(&Diagram::new("blog", blog("provider = \"postgresql\""))));
 }
 
 #[test]

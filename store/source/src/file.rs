@@ -6,6 +6,7 @@ use std::path::Path;
 
 use crowfoot_schema::{Origin, Progress};
 
+use crate::migrations::Folder;
 use crate::{Error, Kind, Loaded, MAX_DOCUMENT_BYTES, Options, declared, json, sql};
 
 /// Enough to get past a long opening comment.
@@ -21,7 +22,7 @@ pub fn read(location: &str, options: &Options, progress: &Progress) -> Result<Lo
     }
     let path = std::path::absolute(location).map_err(|error| Error::at(location, error))?;
     let mut loaded = if path.is_dir() {
-        read_folder(Path::new(location), options)?
+        read_folder(Path::new(location), options, progress)?
     } else {
         read_stream(location, &path, open(Path::new(location))?, options, progress)?
     };
@@ -39,8 +40,11 @@ pub fn read(location: &str, options: &Options, progress: &Progress) -> Result<Lo
     Ok(loaded)
 }
 
-fn read_folder(folder: &Path, options: &Options) -> Result<Loaded, Error> {
-    declared::read_prisma(&declared::prisma_files(folder)?, options)
+fn read_folder(folder: &Path, options: &Options, progress: &Progress) -> Result<Loaded, Error> {
+    match Folder::open(folder)? {
+        Some(migrations) => migrations.replay(options, progress),
+        None => declared::read_prisma(&declared::prisma_files(folder)?, options),
+    }
 }
 
 fn read_stream(

@@ -4,6 +4,7 @@ mod declared;
 mod file;
 mod filter;
 mod json;
+pub mod migrations;
 mod sql;
 #[cfg(test)]
 mod tests;

@@ -19,29 +19,33 @@ const SIGNS: [(Dialect, u32, &str); 9] = [
         "pg_catalog plpgsql search_path from+stdin owner+to create+extension as+enum table+only comment+on jsonb \
          timestamptz bytea bigserial time+zone nextval+( create+domain as+identity gen_random_uuid concurrently",
     ),
-    (Dialect::Postgres, 3, ":: serial public+. character+varying partition+of inherits+( now+( uuid"),
+    (
+        Dialect::Postgres,
+        3,
+        ":: serial public+. character+varying partition+of inherits+( now+( uuid add+constraint alter+column create+type create+schema create+sequence materialized",
+    ),
     (
         Dialect::MySql,
         8,
         "auto_increment engine+= innodb myisam utf8mb4 charset delimiter lock+tables foreign_key_checks sql_mode \
          mediumtext longtext longblob mediumblob tinytext unique+key fulltext+key enum+( drop+foreign \
-         modify+column change+column zerofill",
+         modify+column change+column zerofill update+current_timestamp",
     ),
-    (Dialect::MySql, 3, "unsigned ,+key tinyint+( int+( datetime+( modify now+("),
+    (Dialect::MySql, 3, "unsigned ,+key tinyint+( int+( datetime+( modify now+( add+constraint"),
     (
         Dialect::Sqlite,
         20,
         "autoincrement pragma without+rowid sqlite_sequence sqlite_master virtual+table collate+nocase raise+( \
          strftime+( unixepoch+( )+strict",
     ),
-    (Dialect::Sqlite, 3, "blob datetime integer+primary trigger+if"),
+    (Dialect::Sqlite, 3, "blob datetime integer+primary trigger+if nvarchar"),
     (
         Dialect::SqlServer,
         20,
         "dbo nonclustered clustered uniqueidentifier datetime2 (+max getdate+( getutcdate+( newid+( ansi_nulls \
-         quoted_identifier nocount object_id+( sp_addextendedproperty sp_rename identity_insert",
+         quoted_identifier nocount object_id+( sp_addextendedproperty sp_rename identity_insert rowversion persisted",
     ),
-    (Dialect::SqlServer, 3, "nvarchar identity"),
+    (Dialect::SqlServer, 3, "nvarchar identity add+constraint"),
     (Dialect::MariaDb, 1, "persistent system+versioning inet6 aria create+sequence json_valid+( column+if"),
 ];
 
@@ -59,9 +63,20 @@ pub fn detect(start: &[u8]) -> Dialect {
     // Of equals, the last wins.
     let candidates = [Dialect::SqlServer, Dialect::Sqlite, Dialect::MySql, Dialect::Postgres];
     match candidates.into_iter().max_by_key(|&dialect| points(dialect)).unwrap_or_default() {
-        Dialect::MySql if points(Dialect::MariaDb) > 0 || text.contains("/*m!") => Dialect::MariaDb,
+        Dialect::MySql if points(Dialect::MariaDb) > 0 || text.contains("/*m!") || has_inline_references(&text) => {
+            Dialect::MariaDb
+        }
         dialect => dialect,
     }
+}
+
+/// MariaDB makes foreign keys of them, as their author meant; MySQL 8 ignores them.
+fn has_inline_references(text: &str) -> bool {
+    let mut declared = false;
+    tokens(text, Dialect::MySql).any(|token| {
+        declared |= token.is_any("foreign grant");
+        token.is("references") && !std::mem::take(&mut declared)
+    })
 }
 
 /// Dump programs say in their opening comments what they are, and which server they read.

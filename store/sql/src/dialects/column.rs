@@ -7,9 +7,6 @@ use super::types::character_set;
 use crate::statement::*;
 use crate::tokens::tokens;
 
-/// Marks a MariaDB check that was written on a column, and goes when the column is redefined.
-pub(super) const COLUMN_CHECK: &str = "column";
-
 impl Parser<'_> {
     /// A column, then the indexes that it brings.
     pub fn column_definition(&mut self) -> Parsed<(ColumnDefinition, Vec<IndexDefinition>)> {
@@ -24,6 +21,9 @@ impl Parser<'_> {
                 make_serial(&mut definition);
             }
             "rowversion" | "sysname" if self.is_sql_server() => definition.column.nullable = false,
+            _ if self.is_sql_server() => {
+                drop(definition.column.options.insert(NULLS_AS_TYPE_OPTION.into(), String::new()))
+            }
             _ => {}
         }
         while !self.is_item_done() {
@@ -53,6 +53,7 @@ impl Parser<'_> {
             self.conflict_clause(&mut column.options)?;
         } else if self.eat("null") {
             column.nullable = true;
+            column.options.remove(NULLS_AS_TYPE_OPTION);
         } else if self.eat("default") {
             column.default = self.default_value()?;
             self.eat("with values");

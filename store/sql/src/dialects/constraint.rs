@@ -2,7 +2,7 @@
 
 use crowfoot_schema::{Action, Deferral, Dialect, Name, Options};
 
-use super::column::{AUTOINCREMENT, COLUMN_CHECK};
+use super::column::AUTOINCREMENT;
 use super::parser::{Parsed, Parser};
 use crate::statement::*;
 use crate::tokens::TokenKind;
@@ -247,7 +247,7 @@ impl Parser<'_> {
         let mut check = ConstraintDefinition::new(name, Rule::Check(self.without_parentheses(start, self.at).into()));
         if let Some(column) = column.filter(|_| self.dialect == Dialect::MariaDb && check.name.is_none()) {
             check.name = Some(column.clone());
-            check.options.insert(COLUMN_CHECK.into(), String::new());
+            check.options.insert(COLUMN_CHECK_OPTION.into(), String::new());
         }
         if let Some(flag) = self.take("not enforced") {
             check.options.insert(flag, String::new());

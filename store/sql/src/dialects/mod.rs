@@ -13,6 +13,8 @@ mod procedures;
 mod rules;
 mod session;
 mod table;
+#[cfg(test)]
+mod tests;
 mod types;
 
 use crowfoot_schema::{DataType, Dialect, FunctionKind};
@@ -27,7 +29,7 @@ use crate::{ErrorKind, Refusal};
 const HARMLESS_VERBS: &str = "with|values|show|describe|desc|explain|lock|unlock|flush|grant|revoke|deny|analyze|check|\
     checksum|repair|vacuum|reindex|attach|detach|load|bulk|do|execute|deallocate|install|uninstall|reset|change|start|stop|\
     print|declare|raiserror|throw|return|goto|dbcc|checkpoint|backup|restore|open|close|fetch|waitfor|reconfigure|\
-    break|continue|enable|disable|setuser|revert|prepare|call|(";
+    break|continue|enable|disable|setuser|revert|prepare|(";
 
 /// What `CREATE`, `ALTER` and `DROP` may name that is no part of a diagram.
 const FOREIGN_OBJECTS: &str = "database|schema|user|role|login|server|tablespace|undo|logfile|instance|resource|\
@@ -87,6 +89,9 @@ impl Parser<'_> {
             self.rename_tables()
         } else if self.is_sql_server() && (self.eat("exec|execute") || is_bare_call) {
             self.execute()
+        } else if self.eat("call") {
+            let procedure = self.qualified()?;
+            Ok(self.call(&procedure.name))
         } else if self.sees("select") {
             self.select()
         } else if let Some(statement) = self.session_statement()? {

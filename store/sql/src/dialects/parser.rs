@@ -97,7 +97,9 @@ impl<'a> Parser<'a> {
 
     pub fn expected(&self, what: &str) -> String {
         let Some(token) = self.peek() else { return format!("expected {what}, but the statement ends") };
-        let found: String = token.text.chars().take(40).collect();
+        // A string may hold a secret or a row's value.
+        let found: String =
+            if token.kind == TokenKind::String { "'...'".into() } else { token.text.chars().take(40).collect() };
         match self.text[..token.start].matches('\n').count() {
             0 => format!("expected {what}, found `{found}`"),
             lines => format!("expected {what}, found `{found}` on line {} of the statement", lines + 1),

@@ -4,6 +4,7 @@ use crowfoot_schema::{Name, QualifiedName};
 
 use super::parser::{Parsed, Parser};
 use super::session::DYNAMIC;
+use crate::quote::identifier;
 use crate::statement::*;
 use crate::tokens::TokenKind;
 
@@ -37,8 +38,14 @@ impl Parser<'_> {
             "sp_dropextendedproperty" => self.describe(&["name"]),
             "sp_addtype" => self.add_type(),
             "sp_msforeachtable" if self.holds_dynamic_ddl() => Err(DYNAMIC.into()),
-            _ => Ok(self.skip_as("EXECUTE")),
+            _ => Ok(self.call(&procedure)),
         }
+    }
+
+    /// The interpreter objects if the procedure holds DDL.
+    pub fn call(&mut self, procedure: &str) -> Statement {
+        self.rest();
+        Statement::Run(format!("{}()", identifier(procedure, self.dialect)))
     }
 
     fn dynamic_sql(&mut self) -> Parsed<Statement> {
@@ -118,7 +125,8 @@ impl Parser<'_> {
         let index =
             Statement::alter_table(owner, [TableAction::RenameIndex { from: name.name.clone(), to: new.into() }]);
         let rename = |object| Statement::rename(object, new);
-        let constraint = ObjectName::Constraint { table: QualifiedName::default(), name: name.name.clone() };
+        let constraint =
+            ObjectName::Constraint { table: QualifiedName::new(name.schema.as_deref(), ""), name: name.name.clone() };
         Ok(match arguments.get(2).map(str::to_lowercase).as_deref() {
             Some("column") => rename(column),
             Some("index") => index,
@@ -173,8 +181,7 @@ impl Parser<'_> {
     fn add_type(&mut self) -> Parsed<Statement> {
         let arguments = self.arguments(&["typename", "phystype", "nulltype"])?;
         let [name, base, nulls] = [0, 1, 2].map(|position| arguments.get(position).unwrap_or_default());
-        Parser::new(&format!("{} FROM {base} {nulls}", crate::quote::identifier(name, self.dialect)), self.dialect)
-            .create_type()
+        Parser::new(&format!("{} FROM {base} {nulls}", identifier(name, self.dialect)), self.dialect).create_type()
     }
 }
 

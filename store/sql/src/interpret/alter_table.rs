@@ -26,7 +26,9 @@ fn pass(action: &TableAction) -> u8 {
 
 impl Interpreter {
     pub(super) fn alter_table(&mut self, alter: &AlterTable) -> Result {
-        let Some(id) = self.find_relation(&alter.table) else { return self.alter_other_relation(alter) };
+        let found =
+            if alter.if_exists { self.find_relation(&alter.table) } else { self.find_required_relation(&alter.table) };
+        let Some(id) = found else { return self.alter_other_relation(alter) };
         let mut actions = alter.actions.iter().sorted_by_key(|action| pass(action));
         actions.try_for_each(|action| self.alter(&*self.table(id)?, action, !alter.only))
     }
@@ -75,7 +77,7 @@ impl Interpreter {
             DropConstraint { name, if_exists, cascade } => self.drop_constraint(table, name, *if_exists, *cascade),
             DropForeignKey { name, if_exists } => {
                 let is_it = |own: &Option<Name>| own.as_ref().is_some_and(|own| self.same(own, name));
-                let key = table.foreign_keys().find(|(constraint, _)| is_it(&constraint.name));
+                let key = table.relations().find(|(constraint, _)| is_it(&constraint.name));
                 let what = format!("foreign key \"{name}\"");
                 self.drop_part(table, key.map(|(key, _)| Target::Constraint(id, key.id)), &what, *if_exists)
             }

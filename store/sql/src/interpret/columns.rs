@@ -14,7 +14,13 @@ impl Interpreter {
     pub(super) fn read_column(&mut self, declared: &Column) -> Result<Column> {
         let (data_type, default) =
             (self.read_type(&declared.data_type)?, self.read_default(declared.default.as_deref()));
-        Ok(Column { data_type, default, ..declared.clone() })
+        // A SQL Server column that says nothing takes its alias type's NOT NULL.
+        let mut column = Column { data_type, default, ..declared.clone() };
+        if column.options.remove(NULLS_AS_TYPE_OPTION).is_some() {
+            let kind = self.schema.user_type(&column.data_type).map(|user_type| &user_type.kind);
+            column.nullable &= !matches!(kind, Some(TypeKind::Domain(domain)) if domain.not_null);
+        }
+        Ok(column)
     }
 
     /// Does what needs the column to be in its table: its sequence, and its expression's names.
@@ -120,6 +126,10 @@ impl Interpreter {
         (column.id, column.former_names) = (old.id, old.former_names.clone());
         column.nullable &= !(self.habits().primary_key_forbids_null && table.primary_key().contains(&old.id));
         self.edit_column(table.id, old.id, |it| *it = column.clone());
+        let is_own = |check: &Constraint| {
+            check.options.contains_key(COLUMN_CHECK_OPTION) && check.name.as_ref() == Some(&old.name)
+        };
+        self.edit(table.id, |table| table.constraints.retain(|check| !is_own(check)));
         self.finish_column(table.id, &column)?;
         self.finish_definition(table.id, old.id, definition)
     }

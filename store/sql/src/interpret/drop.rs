@@ -40,8 +40,11 @@ impl Interpreter {
         for object in &drop.objects {
             let is_database = matches!(object, ObjectName::Namespace(_)) && self.dialect().default_schema().is_none();
             if let Some(target) = self.object(object, drop.if_exists || is_database)? {
-                self.expect_droppable(object, target)?;
-                targets.push(target);
+                match self.expect_droppable(object, target) {
+                    // To MySQL a view is a table that does not exist, and the other way round.
+                    Err(_) if drop.if_exists && self.dialect().is_mysql_family() => {}
+                    checked => checked.map(|()| targets.push(target))?,
+                }
             }
         }
         self.drop_targets(&targets, drop.cascade)

@@ -66,6 +66,13 @@ impl Interpreter {
         self.search().relation(name)
     }
 
+    /// For a statement that fails without it. MySQL on Windows and macOS ignores the case of a table's name.
+    pub(super) fn find_required_relation(&self, name: &QualifiedName) -> Option<TableId> {
+        let may_differ = self.dialect().is_mysql_family() && self.strictness == Strictness::File;
+        let alike = || self.schema.tables.alike(&name.name).exactly_one().ok().filter(|_| may_differ);
+        self.find_relation(name).or_else(|| alike().map(|table| table.id))
+    }
+
     /// The table or materialized view that has the index of this name.
     pub fn find_index(&self, name: &QualifiedName) -> Option<TableId> {
         match self.find_owned_relation(name)? {
@@ -117,7 +124,7 @@ impl Interpreter {
     }
 
     pub(super) fn relation_named(&self, name: &QualifiedName) -> Result<Arc<Table>> {
-        self.table(self.find_relation(name).ok_or_else(|| self.no_table(name))?)
+        self.table(self.find_required_relation(name).ok_or_else(|| self.no_table(name))?)
     }
 
     /// Whether a relation that the model lacks may be the engine's own, or an extension's.
@@ -314,6 +321,11 @@ impl Interpreter {
                 let table = table(owner)?;
                 table.column_named(name, self.dialect()).map(|column| Target::Column(table.id, column.id))
             }
+            ObjectName::Constraint { table: owner, name } if owner.name.is_empty() => {
+                let place = owner.schema.as_deref().or(self.dialect().default_schema());
+                let mut tables = self.tables_answering(Question::ConstraintNamed(place, Caseless(name)));
+                tables.find_map(|table| Some(Target::Constraint(table.id, self.constraint_of(&table, name).ok()?.id)))
+            }
             ObjectName::Constraint { table: owner, name } => {
                 let table = table(owner)?;
                 self.constraint_of(&table, name).ok().map(|it| Target::Constraint(table.id, it.id))
@@ -372,6 +384,9 @@ impl Interpreter {
                 missing(UndefinedObject, what("trigger", name), &name.name, bare_names(triggers))
             }
             ObjectName::Column { table, name } => within(table, &|table| self.column_of(table, name).err()),
+            ObjectName::Constraint { table, name } if table.name.is_empty() => {
+                UndefinedObject.because(format!("there is no object \"{name}\""))
+            }
             ObjectName::Constraint { table, name } => within(table, &|table| self.constraint_of(table, name).err()),
             ObjectName::Attachment { kind, name, .. } => {
                 UndefinedObject.because(format!("{} \"{name}\" does not exist", super::dependents::noun_of(*kind)))

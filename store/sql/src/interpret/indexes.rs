@@ -11,7 +11,7 @@ use crate::statement::*;
 
 impl Interpreter {
     pub(super) fn create_index(&mut self, create: &CreateIndex) -> Result {
-        let id = self.find_relation(&create.table).ok_or_else(|| self.no_table(&create.table))?;
+        let id = self.find_required_relation(&create.table).ok_or_else(|| self.no_table(&create.table))?;
         if self.is_postgres() && self.schema.views.get(id).is_some_and(|view| !view.materialized) {
             let message = format!("{} is a view, which cannot have an index", self.said(&create.table));
             return Err(ErrorKind::WrongObjectType.because(message));
@@ -59,7 +59,12 @@ impl Interpreter {
             let PartDefinition { descending, nulls_first, operator_class, collation, prefix, .. } = part.clone();
             parts.push(IndexPart { target, descending, nulls_first, operator_class, collation, prefix });
         }
-        unless(!parts.is_empty(), ErrorKind::InvalidDefinition.because("an index needs a column or an expression"))?;
+        // SQL Server's clustered columnstore holds the whole table.
+        let is_whole = definition.method.as_deref() == Some("clustered columnstore");
+        unless(
+            is_whole || !parts.is_empty(),
+            ErrorKind::InvalidDefinition.because("an index needs a column or an expression"),
+        )?;
         let predicate = definition.predicate.as_deref().map(|text| expression(self, text)).transpose()?;
         Ok(Index {
             unique: definition.unique,

@@ -9,6 +9,7 @@ use itertools::Itertools;
 use super::lookup::Question;
 use super::{Interpreter, Result, Strictness};
 use crate::statement::Reference;
+use crate::tokens::is_listed;
 use crate::{ErrorKind, Refusal};
 
 #[derive(Clone)]
@@ -36,8 +37,21 @@ impl WaitingKeys {
 impl Interpreter {
     /// Whether a foreign key may outlive its parent, or come before it.
     pub(super) fn allows_dangling_keys(&self) -> bool {
-        let is_off = |value: &String| value == "0" || value.eq_ignore_ascii_case("off");
-        self.habits().dangling_references || self.setting("foreign_key_checks").is_some_and(|it| it.iter().any(is_off))
+        self.habits().dangling_references || self.is_set_to("foreign_key_checks", "0 off false")
+    }
+
+    fn is_set_to(&self, setting: &str, values: &str) -> bool {
+        self.setting(setting).is_some_and(|it| it.iter().any(|value| is_listed(value.as_bytes(), values)))
+    }
+
+    /// Under SQLite's old rules, references stay with the name when a table is renamed.
+    pub(super) fn leave_keys_behind(&mut self, parent: &Table) {
+        let is_on = |setting| self.is_set_to(setting, "1 on true yes");
+        if is_on("legacy_alter_table") && !is_on("foreign_keys") {
+            for (child, key) in self.keys_to(parent.id).into_iter().filter(|(_, key)| !key.is_virtual()) {
+                self.disconnect_key(child, key.id, parent);
+            }
+        }
     }
 
     pub(super) fn unconnected_key(&self, table: &Table, reference: &Reference) -> Result<ForeignKey> {
@@ -112,6 +126,10 @@ impl Interpreter {
         let Some(table) = self.schema.tables.get(key.table).cloned() else { return Ok(()) };
         let Some(columns) = table.constraint(key.constraint).map(Constraint::columns) else { return Ok(()) };
         let parent = self.relation_named(&key.parent)?;
+        // A table of exactly this name may still come.
+        if can_wait && self.allows_dangling_keys() && self.find_relation(&key.parent).is_none() {
+            return Err(self.no_table(&key.parent));
+        }
         let (child_name, parent_name) = (self.said(&table.name), self.said(&parent.name));
         let invalid = |fault: String| {
             ErrorKind::InvalidForeignKey.because(format!("the foreign key from {child_name} to {parent_name} {fault}"))
@@ -145,7 +163,7 @@ impl Interpreter {
             }
         }
         self.edit_constraint(key.table, key.constraint, |constraint| {
-            if let ConstraintKind::ForeignKey(key) = &mut constraint.kind {
+            if let ConstraintKind::ForeignKey(key) | ConstraintKind::VirtualRelation(key) = &mut constraint.kind {
                 (key.parent, key.parent_columns) = (parent.id, parent_columns);
             }
         });

@@ -8,8 +8,9 @@ use super::routines::{with_bare_name, with_name};
 use super::text::{name_of, respelled};
 use super::{Interpreter, Result};
 use crate::mentions::{Role, replaced};
-use crate::search::spelled;
+use crate::search::{leading_name, spelled};
 use crate::statement::ObjectName;
+use crate::tokens::tokens;
 use crate::{ErrorKind, quote};
 
 impl Interpreter {
@@ -131,8 +132,15 @@ impl Interpreter {
             }
         }
         for trigger in self.triggers_of(id).map(|trigger| trigger.id).collect_vec() {
-            self.schema.triggers.update(trigger, |trigger| trigger.name.schema = new.schema.clone());
+            let (dialect, is_rewritten) = (self.dialect(), self.habits().renames_follow);
+            self.schema.triggers.update(trigger, |trigger| {
+                trigger.name.schema = new.schema.clone();
+                if !is_rewritten {
+                    trigger.definition = on_table(&trigger.definition, &new, dialect);
+                }
+            });
         }
+        self.leave_keys_behind(&*self.table(id)?);
         for attachment in self.attachments_of(id).map(|attachment| attachment.id).collect_vec() {
             self.schema.attachments.update(attachment, |it| match it.kind {
                 AttachmentKind::Grant | AttachmentKind::Owner => it.name = new.clone(),
@@ -215,4 +223,11 @@ impl Interpreter {
         }
         Ok(())
     }
+}
+
+/// A trigger's definition with another table after `ON`.
+fn on_table(definition: &str, table: &QualifiedName, dialect: Dialect) -> String {
+    let Some(name) = tokens(definition, dialect).skip_while(|it| !it.is("on")).nth(1) else { return definition.into() };
+    let rest = leading_name(&definition[name.start..], dialect).1;
+    format!("{}{}{rest}", &definition[..name.start], quote::qualified(table, dialect))
 }

@@ -16,6 +16,7 @@ use memchr::{memchr_iter, memchr2};
 use self::input::Input;
 pub(crate) use self::input::decoded;
 use self::shape::Shape;
+use self::tsql::Runs;
 use crate::tokens::{Lexer, TokenKind, is_listed, run};
 
 /// The longest statement that is kept. Statements that only hold rows may have any length.
@@ -189,7 +190,7 @@ impl<R: Read> Splitter<R> {
         if self.dialect() == Dialect::SqlServer || self.delimiter.is_some() {
             return !shape.is_routine();
         }
-        !shape.is_in_block() && !(shape.parentheses > 0 && shape.defines("rule"))
+        !(shape.is_in_block() || (shape.parentheses > 0 && shape.defines("rule")))
     }
 
     /// Ends the statement if the token in hand starts another one.
@@ -202,6 +203,9 @@ impl<R: Read> Splitter<R> {
             if tsql::starts_statement(shape, self.input.ahead()) {
                 self.end_statement()?;
             }
+        } else if self.at_line_start && shape.first.is("use") {
+            // The mysql client needs no semicolon after it.
+            self.end_statement()?;
         } else if self.at_line_start
             && !(self.delimiter.is_some() && shape.is_routine())
             && shape
@@ -268,11 +272,11 @@ impl<R: Read> Splitter<R> {
         {
             return Err(SplitError { line, fault: Fault::Undecodable });
         }
-        let guarded = if self.dialect() == Dialect::SqlServer { self.flow.pass(&shape) } else { Some(false) };
-        let kind = match guarded {
-            None => PieceKind::Command,
-            Some(_) if is_data => PieceKind::Data,
-            Some(_) => PieceKind::Statement,
+        let runs = if self.dialect() == Dialect::SqlServer { self.flow.pass(&shape) } else { Runs::Always };
+        let kind = match runs {
+            Runs::Never => PieceKind::Command,
+            _ if is_data => PieceKind::Data,
+            _ => PieceKind::Statement,
         };
         let text = self.text_of(&bytes[..end]);
         if shape.first.is("set") {
@@ -280,7 +284,7 @@ impl<R: Read> Splitter<R> {
         }
         self.ready.push_back(match too_deep {
             true => Err(SplitError { line, fault: Fault::TooDeep }),
-            false => Ok(Piece { kind, text, line, guarded: guarded == Some(true) }),
+            false => Ok(Piece { kind, text, line, guarded: runs == Runs::IfItApplies }),
         });
         if shape.reads_stdin { self.skip_rows(line) } else { Ok(()) }
     }

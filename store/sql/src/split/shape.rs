@@ -38,8 +38,7 @@ pub(super) struct Shape {
     pub reads_stdin: bool,
 }
 
-const OBJECTS: &str =
-    "table view index trigger function procedure proc event rule schema database type sequence package";
+const OBJECTS: &str = "table view index trigger function procedure proc event rule schema database type sequence package publication extension";
 
 impl Shape {
     /// Notes the next token. `next` gives the one after it.
@@ -59,7 +58,10 @@ impl Shape {
 
     fn push_word<'a>(&mut self, word: &[u8], dialect: Dialect, next: impl Fn() -> &'a [u8]) {
         let is = |keyword: &str| word.eq_ignore_ascii_case(keyword.as_bytes());
-        if self.object.is_none() && self.count < 24 && self.first.is("create alter") && is_listed(word, OBJECTS) {
+        // MySQL's DEFINER and its like come before the kind of object.
+        let may_be_object =
+            if dialect == Dialect::SqlServer { self.previous.is("create alter") } else { self.count < 24 };
+        if self.object.is_none() && may_be_object && self.first.is("create alter") && is_listed(word, OBJECTS) {
             self.object = Some(Word::new(word));
         } else if self.parentheses > 0 {
         } else if dialect == Dialect::SqlServer {
@@ -100,7 +102,9 @@ impl Shape {
 
     /// Whether this token, first on its line, can only start another statement.
     pub fn lacks_semicolon_before<'a>(&self, token: &[u8], next: impl Fn() -> &'a [u8]) -> bool {
-        let starts = is_listed(token, "create") || (is_listed(token, "alter") && is_listed(next(), "table"));
+        let starts = is_listed(token, "create")
+            || (is_listed(token, "alter drop") && is_listed(next(), "table") && !self.defines("publication extension"))
+            || (is_listed(token, "comment") && is_listed(next(), "on") && self.first.is("insert"));
         starts
             && self.parentheses == 0
             && !self.is_in_block()

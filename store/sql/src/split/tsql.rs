@@ -17,8 +17,8 @@ pub(super) fn starts_statement<'a>(shape: &Shape, mut ahead: impl Iterator<Item 
     if shape.first.is("else") || (shape.first.is("begin end") && shape.count == 1 && !continues_begin(&word)) {
         return true;
     }
-    // A routine or a view is alone in its batch.
-    if !word.is(STARTERS) || shape.previous.is(". with") || shape.is_routine() || shape.defines("view") {
+    // A routine takes the rest of its batch.
+    if !word.is(STARTERS) || shape.previous.is(". with") || shape.is_routine() {
         return false;
     }
     if shape.first.is("grant revoke deny") {
@@ -38,7 +38,9 @@ pub(super) fn starts_statement<'a>(shape: &Shape, mut ahead: impl Iterator<Item 
             || shape.previous.is("update delete")
             || (is_ddl && (shape.defines("database") || next().is("(")))
     } else if word.is("select exec execute") {
-        (shape.first.is("insert with") && awaits_source) || shape.previous.is("union all except intersect as for")
+        (shape.first.is("insert with") && awaits_source)
+            || (shape.defines("view") && word.is("select"))
+            || shape.previous.is("union all except intersect as for")
     } else if word.is("insert update delete merge") {
         (shape.first.is("with") && awaits_source)
             || shape.previous.is("bulk for then")
@@ -53,29 +55,37 @@ fn continues_begin(word: &Word) -> bool {
     word.is("try catch tran transaction distributed dialog conversation")
 }
 
-/// Knows which statements of a batch run only under a condition.
+/// When a statement runs.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Runs {
+    #[default]
+    Always,
+    IfItApplies,
+    /// It only steers, or it handles a failure, which a script that is read does not have.
+    Never,
+}
+
+/// Follows the conditions and blocks of a batch.
 #[derive(Default)]
 pub(super) struct Flow {
-    /// For each open `BEGIN`, whether it is under a condition.
-    blocks: Vec<bool>,
-    after_condition: bool,
+    blocks: Vec<Runs>,
+    next: Runs,
 }
 
 impl Flow {
-    /// Takes the next statement. Says whether it is guarded, or `None` if it only steers.
-    pub fn pass(&mut self, shape: &Shape) -> Option<bool> {
-        let guarded = std::mem::take(&mut self.after_condition) || self.blocks.last() == Some(&true);
+    /// Takes the next statement.
+    pub fn pass(&mut self, shape: &Shape) -> Runs {
+        let runs = std::mem::take(&mut self.next).max(self.blocks.last().copied().unwrap_or_default());
         if shape.first.is("if else while") {
-            self.after_condition = true;
+            self.next = Runs::IfItApplies;
         } else if shape.first.is("begin") && shape.previous.is("begin try catch") {
-            // What fails under TRY is caught, so it is as good as guarded.
-            self.blocks.push(guarded || shape.count > 1);
+            self.blocks.push(if shape.previous.is("catch") { Runs::Never } else { runs });
         } else if shape.first.is("end") {
             self.blocks.pop();
-        } else {
-            return Some(guarded);
+        } else if runs == Runs::Always || !shape.first.is("rollback") {
+            return runs;
         }
-        None
+        Runs::Never
     }
 }
 

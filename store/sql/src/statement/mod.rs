@@ -142,6 +142,7 @@ pub enum ObjectName {
         table: QualifiedName,
         name: Name,
     },
+    /// The table's own name is empty where only its schema is known, as in SQL Server's `sp_rename`.
     Constraint {
         table: QualifiedName,
         name: Name,

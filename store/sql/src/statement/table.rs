@@ -279,6 +279,12 @@ pub enum ColumnChange {
 /// The column option that holds the name of a SQL Server default constraint.
 pub const DEFAULT_NAME_OPTION: &str = "default name";
 
+/// Marks a MariaDB check that was written on a column, and goes when the column is redefined.
+pub const COLUMN_CHECK_OPTION: &str = "column";
+
+/// Marks a declared column that says neither `NULL` nor `NOT NULL`, where its type then decides.
+pub(crate) const NULLS_AS_TYPE_OPTION: &str = "nulls as type";
+
 impl From<Column> for ColumnDefinition {
     fn from(column: Column) -> Self {
         Self { column, constraints: Vec::new(), position: None }

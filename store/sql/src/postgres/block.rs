@@ -1,134 +1,230 @@
 //! `DO` blocks. One is read where its path can be told from the schema, and passed over where no
 //! path through it shapes the schema. Any other is not understood.
+//!
+//! The flow of control is read from tokens, as PL/pgSQL itself does: squawk's grammar for it refuses
+//! common statements such as `SELECT ... INTO`.
 
 use crowfoot_schema::{AttachmentKind, Dialect};
-use squawk_syntax::SyntaxKind::*;
+use squawk_syntax::SyntaxKind::{DO_LANGUAGE, LITERAL};
 use squawk_syntax::SyntaxNode;
-use squawk_syntax::ast::{self, AstNode};
 
 use super::guard::condition;
+use super::lower;
 use super::node::{Lowered, Node};
 use crate::ErrorKind;
-use crate::split::MAX_NESTING;
 use crate::statement::*;
-use crate::tokens::tokens;
+use crate::tokens::{Token, tokens};
+
+/// The deepest nesting of blocks, loops and branches, where each `ELSIF` and early `RETURN` is a level.
+const MAX_DEPTH: usize = 64;
 
 pub(super) fn do_block(node: &SyntaxNode) -> Lowered<Statement> {
-    let parsed = ast::Do::cast(node.clone()).and_then(|it| it.plpgsql()).ok_or("its language is not PL/pgSQL")?;
-    if let Some(error) = parsed.errors().first() {
-        return Err(format!("syntax error in the DO block: {}", error.message()));
+    if node.child(DO_LANGUAGE).is_some_and(|language| !language.written().to_lowercase().contains("plpgsql")) {
+        return Err("the DO block's language is not PL/pgSQL".into());
     }
-    let root = parsed.syntax();
-    let is_body = |node: &SyntaxNode| matches!(node.kind(), PLPGSQL_BODY);
-    if root.descendants().filter(is_body).nth(MAX_NESTING * 16).is_some()
-        || root.descendants().filter(is_body).any(|body| body.ancestors().filter(is_body).count() > MAX_NESTING / 4)
-    {
-        return Err("the DO block has more branches, or deeper ones, than the limit".into());
-    }
-    Ok(match block(&root.need(PLPGSQL_BLOCK)?)? {
+    let text = node.need(LITERAL)?.string().ok_or_else(|| node.unexpected())?;
+    let mut script = Script { text: &text, tokens: tokens(&text, Dialect::Postgres).collect(), at: 0, depth: 0 };
+    Ok(match Statement::block(script.body()?.statements) {
         Statement::Block { body, .. } if body.is_empty() => Statement::Skipped("DO".into()),
         statement => statement,
     })
 }
 
-fn block(node: &SyntaxNode) -> Lowered<Statement> {
-    let mut tolerates = Tolerance::Nothing;
-    for handler in node.items(PLPGSQL_EXCEPTION_SECTION) {
-        if body(&handler)?.iter().any(shapes_schema) {
-            return Err("an exception handler in the DO block changes the schema".into());
+struct Script<'a> {
+    text: &'a str,
+    tokens: Vec<Token<'a>>,
+    at: usize,
+    depth: usize,
+}
+
+#[derive(Default)]
+struct Body {
+    statements: Vec<Statement>,
+    /// It ends with `RETURN`.
+    returns: bool,
+    /// It raises an error itself, outside any branch.
+    raises: bool,
+}
+
+impl<'a> Script<'a> {
+    fn sees(&self, list: &str) -> bool {
+        self.tokens.get(self.at).is_some_and(|token| token.is_any(list))
+    }
+
+    fn eat(&mut self, list: &str) -> bool {
+        let sees = self.sees(list);
+        self.at += usize::from(sees);
+        sees
+    }
+
+    /// The text up to the first of these words outside parentheses and `CASE`. The word is passed too.
+    fn through(&mut self, list: &str) -> &'a str {
+        let (start, mut depth) = (self.at, 0_usize);
+        while self.at < self.tokens.len() && !(depth == 0 && self.sees(list)) {
+            depth = (depth + usize::from(self.sees("( case"))).saturating_sub(usize::from(self.sees(") end")));
+            self.at += 1;
         }
-        let raises = |it: &SyntaxNode| it.kind() == PLPGSQL_RAISE_STMT && is_error(it);
-        if !handler.items(PLPGSQL_BODY).any(|it| raises(&it)) {
-            handler.all(PLPGSQL_CONDITION).for_each(|name| tolerate(&mut tolerates, &name));
+        let taken = self.tokens.get(start..self.at).and_then(|taken| taken.first().zip(taken.last()));
+        let text = taken.map_or("", |(first, last)| &self.text[first.start..last.end()]);
+        self.eat(list);
+        text
+    }
+
+    fn end(&mut self) -> Lowered<()> {
+        if !self.eat("end") {
+            return Err("an END is missing in the DO block".into());
+        }
+        self.eat("case");
+        self.through(";");
+        Ok(())
+    }
+
+    fn nested<T>(&mut self, read: impl FnOnce(&mut Self) -> Lowered<T>) -> Lowered<T> {
+        if self.depth == MAX_DEPTH {
+            return Err(format!("the DO block nests deeper than the limit of {MAX_DEPTH}"));
+        }
+        self.depth += 1;
+        let result = read(self);
+        self.depth -= 1;
+        result
+    }
+
+    fn body(&mut self) -> Lowered<Body> {
+        self.nested(|script| {
+            let mut body = Body::default();
+            while script.at < script.tokens.len() && !script.sees("end else elsif elseif when exception") {
+                script.step(&mut body)?;
+            }
+            Ok(body)
+        })
+    }
+
+    fn step(&mut self, body: &mut Body) -> Lowered<()> {
+        if self.eat("<") {
+            // A label, `<<name>>`.
+            self.through(">");
+            self.eat(">");
+        } else if self.sees("declare begin") {
+            self.through("begin");
+            body.statements.push(self.block()?);
+        } else if self.eat("if") {
+            let (statement, returns) = self.branches()?;
+            body.statements.push(if returns { self.unless_returned(statement)? } else { statement });
+        } else if self.sees("for foreach while loop case") {
+            let opener = if self.eat("case") { "then" } else { "loop" };
+            self.through(opener);
+            let mut inside = self.body()?.statements;
+            while self.eat("else") || (self.eat("when") && !self.through("then").is_empty()) {
+                inside.extend(self.body()?.statements);
+            }
+            self.end()?;
+            body.statements.push(uncertain(inside, "changes the schema in a loop or a CASE")?);
+        } else {
+            let is_notice = self.tokens.get(self.at + 1).is_some_and(|it| it.is_any("notice warning info log debug"));
+            body.raises |= self.sees("raise") && !is_notice;
+            body.returns |= self.sees("return");
+            let statement = self.simple_statement()?;
+            body.statements.extend(statement.filter(|_| !body.returns));
+        }
+        Ok(())
+    }
+
+    /// From after `BEGIN`.
+    fn block(&mut self) -> Lowered<Statement> {
+        let (body, mut tolerates) = (self.body()?.statements, Tolerance::Nothing);
+        self.eat("exception");
+        while self.eat("when") {
+            let (conditions, handler) = (self.through("then"), self.body()?);
+            if handler.statements.iter().any(shapes_schema) {
+                return Err("an exception handler in the DO block changes the schema".into());
+            }
+            let names =
+                tokens(conditions, Dialect::Postgres).filter_map(|it| it.string().or(it.name().map(Into::into)));
+            names.filter(|_| !handler.raises).for_each(|name| tolerate(&mut tolerates, &name));
+        }
+        self.end()?;
+        Ok(Statement::Block { body, tolerates })
+    }
+
+    /// From after `IF` or `ELSIF`. Also tells whether its first branch returns.
+    fn branches(&mut self) -> Lowered<(Statement, bool)> {
+        let (guard, then) = (self.through("then"), self.body()?);
+        let otherwise = if self.eat("elsif elseif") {
+            let (statement, returns) = self.nested(Self::branches)?;
+            Body { statements: vec![statement], returns, raises: false }
+        } else {
+            self.eat("else");
+            let otherwise = self.body()?;
+            self.end()?;
+            otherwise
+        };
+        let statement = match condition(guard).filter(|_| !otherwise.returns) {
+            Some(condition) => Statement::If { condition, then: then.statements, otherwise: otherwise.statements },
+            None => uncertain([then.statements, otherwise.statements].concat(), UNSETTLED)?,
+        };
+        Ok((statement, then.returns || otherwise.returns))
+    }
+
+    /// After `IF ... THEN RETURN`, the rest of the body belongs to the other branch.
+    fn unless_returned(&mut self, statement: Statement) -> Lowered<Statement> {
+        let rest = self.body()?.statements;
+        match statement {
+            Statement::If { condition, then, otherwise } => {
+                Ok(Statement::If { condition, then, otherwise: [otherwise, rest].concat() })
+            }
+            statement => uncertain([vec![statement], rest].concat(), UNSETTLED),
         }
     }
-    Ok(Statement::Block { body: body(node)?, tolerates })
+
+    fn simple_statement(&mut self) -> Lowered<Option<Statement>> {
+        let (start, is_assignment) = (self.at, self.tokens.get(self.at + 1).is_some_and(|it| it.is_any(":= = . [")));
+        let text = self.through(";");
+        let end = std::mem::replace(&mut self.at, start);
+        let statement =
+            if is_assignment || self.sees("raise return null exit continue get assert open fetch move close ;") {
+                None
+            } else if self.eat("execute") {
+                Some(dynamic(self.through("into using ;"))?)
+            } else if self.eat("perform") {
+                Some(lower(&format!("SELECT {}", self.through(";"))))
+            } else if self.sees("insert update delete merge") {
+                Some(lower(self.through("returning ;")))
+            } else if self.sees("select with") {
+                // Here `INTO` names variables.
+                Some(lower(text)).filter(|it| !shapes_schema(it)).or(Some(Statement::Run(text.to_owned())))
+            } else if self.sees("do") {
+                return Err("the DO block holds another".into());
+            } else {
+                Some(lower(text))
+            };
+        self.at = end;
+        Ok(statement)
+    }
 }
 
-fn is_error(raise: &SyntaxNode) -> bool {
-    raise.child(PLPGSQL_RAISE_LEVEL).is_none_or(|level| level.name() == "exception")
-}
+const UNSETTLED: &str = "changes the schema under a condition that the schema does not settle";
 
-fn tolerate(tolerance: &mut Tolerance, condition: &SyntaxNode) {
-    let code = tokens(&condition.written(), Dialect::Postgres).find_map(|token| token.string());
-    let name = code.unwrap_or_else(|| condition.name().into());
-    match (&mut *tolerance, ErrorKind::from_condition(&name)) {
-        _ if name == "others" => *tolerance = Tolerance::Everything,
+fn tolerate(tolerance: &mut Tolerance, condition: &str) {
+    match (&mut *tolerance, ErrorKind::from_condition(condition)) {
+        _ if condition == "others" => *tolerance = Tolerance::Everything,
         (Tolerance::Kinds(kinds), Some(kind)) => kinds.push(kind),
         (Tolerance::Nothing, Some(kind)) => *tolerance = Tolerance::Kinds(vec![kind]),
         _ => {}
     }
 }
 
-fn body(holder: &SyntaxNode) -> Lowered<Vec<Statement>> {
-    let mut reversed = Vec::new();
-    for node in holder.items(PLPGSQL_BODY).collect::<Vec<_>>().iter().rev() {
-        let returns = node.descendants().any(|it| it.kind() == PLPGSQL_RETURN_STMT);
-        match step(node)? {
-            _ if node.kind() == PLPGSQL_RETURN_STMT => reversed.clear(),
-            // After `IF ... THEN RETURN`, the rest is the other branch.
-            Some(Statement::If { condition, then, otherwise })
-                if otherwise.is_empty()
-                    && node.items(PLPGSQL_BODY).last().is_some_and(|it| it.kind() == PLPGSQL_RETURN_STMT) =>
-            {
-                let otherwise = reversed.drain(..).rev().collect();
-                reversed.push(Statement::If { condition, then, otherwise });
-            }
-            _ if returns && reversed.iter().any(shapes_schema) => return Err("the DO block may return early".into()),
-            statement => reversed.extend(statement),
-        }
-    }
-    reversed.reverse();
-    Ok(reversed)
-}
-
-fn step(node: &SyntaxNode) -> Lowered<Option<Statement>> {
-    let sql = || node.first_child().ok_or_else(|| node.unexpected());
-    Ok(match node.kind() {
-        PLPGSQL_BLOCK => Some(block(node)?),
-        PLPGSQL_IF_STMT => Some(branches(node)?),
-        // Here `INTO` names a variable.
-        PLPGSQL_EXEC_SQL_STMT if sql()?.kind() == SELECT_INTO => Some(Statement::Run(sql()?.written())),
-        PLPGSQL_PERFORM_STMT => Some(super::session::run(&sql()?)?),
-        PLPGSQL_EXEC_SQL_STMT | PLPGSQL_CALL_STMT | PLPGSQL_DO_STMT => Some(super::statement(&sql()?)?),
-        PLPGSQL_DYN_EXECUTE_STMT => Some(dynamic(&node.need(PLPGSQL_EXPR)?)?),
-        _ => {
-            let holders = [node.clone()].into_iter().chain(node.children()).filter(|it| it.has(PLPGSQL_BODY));
-            let inside = holders.map(|holder| body(&holder)).collect::<Lowered<Vec<_>>>()?.concat();
-            if inside.is_empty() { None } else { Some(uncertain(inside, "changes the schema in a loop or a CASE")?) }
-        }
-    })
-}
-
-fn branches(node: &SyntaxNode) -> Lowered<Statement> {
-    let mut otherwise = node.child(PLPGSQL_ELSE_CLAUSE).map_or(Ok(Vec::new()), |clause| body(&clause))?;
-    let guarded: Vec<_> = [node.clone()].into_iter().chain(node.all(PLPGSQL_ELSIF_CLAUSE)).collect();
-    for branch in guarded.iter().rev() {
-        let then = body(branch)?;
-        otherwise = vec![match condition(&branch.need(PLPGSQL_EXPR)?) {
-            Some(condition) => Statement::If { condition, then, otherwise },
-            None => uncertain(
-                [then, otherwise].concat(),
-                "changes the schema under a condition that the schema does not settle",
-            )?,
-        }];
-    }
-    Ok(Statement::block(otherwise))
-}
-
 /// `EXECUTE` of a constant, or of text that plainly starts as no DDL does.
-fn dynamic(expression: &SyntaxNode) -> Lowered<Statement> {
-    let text = expression.written();
-    let first = tokens(&text, Dialect::Postgres).find_map(|token| token.string()).unwrap_or_default();
-    if tokens(&text, Dialect::Postgres).count() == 1 && !first.is_empty() {
+fn dynamic(expression: &str) -> Lowered<Statement> {
+    let first = tokens(expression, Dialect::Postgres).find_map(|token| token.string()).unwrap_or_default();
+    let words: Vec<_> = tokens(&first, Dialect::Postgres).collect();
+    if tokens(expression, Dialect::Postgres).count() == 1 && !words.is_empty() && !words.iter().any(|it| it.is("do")) {
         return Ok(Statement::block(
             crate::parse(&first, Dialect::Postgres).into_iter().map(|it| it.statement).collect(),
         ));
     }
-    let words: Vec<_> = tokens(&first, Dialect::Postgres).take(2).collect();
     match &words[..] {
         [verb, ..] if verb.is_any("select grant revoke analyze") => Ok(Statement::Skipped("EXECUTE".into())),
-        [_, object] if object.is_any("role user database default") => Ok(Statement::Skipped("EXECUTE".into())),
+        [_, object, ..] if object.is_any("role user database default") => Ok(Statement::Skipped("EXECUTE".into())),
         _ => Err("the DO block builds a statement at run time".into()),
     }
 }

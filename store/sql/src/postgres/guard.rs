@@ -36,12 +36,11 @@ const SCHEMAS: &str = "nspname schemaname table_schema constraint_schema trigger
     domain_schema relnamespace connamespace typnamespace pronamespace";
 const OWNER_NAMES: &str = "relname tablename table_name event_object_table";
 const OWNER_IDS: &str = "conrelid attrelid tgrelid polrelid enumtypid";
-const MOST_CONDITIONS: usize = 1_000;
+const MOST_CONDITIONS: usize = 100;
 
-pub(super) fn condition(node: &SyntaxNode) -> Option<Condition> {
-    let is_small =
-        node.descendants().filter(|it| matches!(it.kind(), BIN_EXPR | PREFIX_EXPR)).nth(MOST_CONDITIONS).is_none();
-    question(&node.child(TARGET_LIST)?.child(TARGET)?.expression_node().ok().filter(|_| is_small)?)
+pub(super) fn condition(text: &str) -> Option<Condition> {
+    let is_small = tokens(text, Dialect::Postgres).filter(|it| it.is_any("and or not")).nth(MOST_CONDITIONS).is_none();
+    is_small.then(|| super::with_tree(&format!("SELECT {text}"), |select| Ok(question(select))).ok()?)?
 }
 
 fn question(node: &SyntaxNode) -> Option<Condition> {

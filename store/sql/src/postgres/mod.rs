@@ -17,6 +17,7 @@ mod types;
 use std::panic::catch_unwind;
 
 use crowfoot_schema::{DataType, Dialect};
+use itertools::Itertools;
 use squawk_syntax::SyntaxKind::*;
 use squawk_syntax::syntax_error::SyntaxError;
 use squawk_syntax::{SourceFile, SyntaxNode};
@@ -37,7 +38,16 @@ const STACK_PER_TOKEN: usize = 2 << 10;
 const STACK_BASE: usize = 512 << 10;
 
 pub(crate) fn lower(text: &str) -> Statement {
-    with_tree(text, statement).unwrap_or_else(Statement::not_understood)
+    let retry = |cause| with_exclude_quoted(text).and_then(|text| with_tree(&text, statement).ok()).ok_or(cause);
+    with_tree(text, statement).or_else(retry).unwrap_or_else(Statement::not_understood)
+}
+
+/// PostgreSQL takes `exclude` as a column's name, where squawk always sees a constraint.
+fn with_exclude_quoted(text: &str) -> Option<String> {
+    let pairs = tokens(text, Dialect::Postgres).tuple_windows();
+    let names = pairs.filter(|(word, next)| word.is("exclude") && !next.is_any("( using"));
+    let quoted = names.map(|(word, _)| (word.span(), "\"exclude\"".to_owned())).collect_vec();
+    (!quoted.is_empty()).then(|| crate::mentions::replaced(text, quoted))
 }
 
 pub(crate) fn parse_type(text: &str) -> Result<DataType, Refusal> {

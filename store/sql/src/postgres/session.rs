@@ -138,7 +138,7 @@ fn assignments(node: &SyntaxNode) -> Option<Vec<(Name, String)>> {
 }
 
 /// A query or a call, of which a few well-known ones stand for other statements.
-pub(super) fn run(node: &SyntaxNode) -> Lowered<Statement> {
+fn run(node: &SyntaxNode) -> Lowered<Statement> {
     let call = node.descendants().find(|it| it.kind() == CALL_EXPR).filter(|_| !node.has(FROM_CLAUSE));
     let function = call.as_ref().and_then(|call| call.first_child()).map(|name| name.name()).unwrap_or_default();
     let constant = |argument: SyntaxNode| argument.string().unwrap_or_else(|| argument.written());

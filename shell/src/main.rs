@@ -2,6 +2,7 @@
 
 mod commands;
 mod source;
+mod store;
 mod terminal;
 
 use std::io::ErrorKind;

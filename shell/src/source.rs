@@ -4,7 +4,7 @@ use anyhow::Result;
 use crowfoot_schema::Dialect;
 use crowfoot_source::{Loaded, Options};
 
-use crate::terminal;
+use crate::{store, terminal};
 
 /// `auto`, or a dialect.
 #[derive(Clone, Copy, Default)]
@@ -42,6 +42,9 @@ impl SourceOptions {
 
     /// Reads the source, and says on stderr what was chosen and what was left out.
     pub fn load(&self, source: &str) -> Result<Loaded> {
+        if let Some(diagram) = store::diagram_named(source)? {
+            return Ok(crowfoot_source::of_diagram(diagram, source, &self.options())?);
+        }
         let loaded = terminal::with_progress(|progress| crowfoot_source::read(source, &self.options(), progress))?;
         for notice in &loaded.notices {
             terminal::warn(format_args!("{}: {notice}", loaded.diagram.properties.name));

@@ -7,7 +7,7 @@ use anyhow::Result;
 use crowfoot_formats::{catalog, dbml, diagram_file, dictionary, mermaid};
 
 use crate::source::SourceOptions;
-use crate::terminal;
+use crate::{store, terminal};
 
 /// Write a source as a picture, as DDL, as a data dictionary or in another format
 #[derive(clap::Args)]
@@ -32,6 +32,8 @@ enum Format {
     Markdown,
     Laranex,
     Diagram,
+    /// A stored diagram's whole history
+    Journal,
     Catalog,
 }
 
@@ -43,6 +45,7 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
         Format::Markdown => dictionary::markdown(&diagram),
         Format::Laranex => crowfoot_laranex::export(&diagram.schema),
         Format::Diagram => diagram_file::write(&diagram, &folder_of(arguments.output.as_deref())?),
+        Format::Journal => store::journal(&arguments.source)?,
         Format::Catalog => catalog::write(&diagram.schema),
     };
     terminal::write_text(arguments.output.as_deref(), &text)?;

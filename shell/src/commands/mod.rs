@@ -2,8 +2,15 @@
 
 mod completions;
 mod export;
+mod history;
+mod import;
+mod list;
 mod manual;
 mod mcp;
+mod merge;
+mod owner;
+mod stored;
+mod verify;
 
 use std::process::ExitCode;
 
@@ -32,7 +39,16 @@ pub struct Crowfoot {
 
 #[derive(Subcommand)]
 enum Command {
+    Import(import::Arguments),
     Export(export::Arguments),
+    List(list::Arguments),
+    History(history::Arguments),
+    #[command(flatten)]
+    Stored(stored::Command),
+    Verify(verify::Arguments),
+    Merge(merge::Arguments),
+    #[command(hide = true)]
+    Owner(owner::Arguments),
     Completions(completions::Arguments),
     Manual(manual::Arguments),
     Mcp(mcp::Arguments),
@@ -42,6 +58,13 @@ impl Crowfoot {
     pub fn run(self) -> Result<ExitCode> {
         match self.command {
             Command::Export(arguments) => export::run(arguments),
+            Command::Import(arguments) => import::run(arguments),
+            Command::List(arguments) => list::run(arguments),
+            Command::History(arguments) => history::run(arguments),
+            Command::Stored(command) => stored::run(command),
+            Command::Verify(arguments) => verify::run(arguments),
+            Command::Merge(arguments) => merge::run(arguments),
+            Command::Owner(arguments) => owner::run(arguments),
             Command::Completions(arguments) => completions::run(arguments),
             Command::Manual(arguments) => manual::run(arguments),
             Command::Mcp(arguments) => mcp::run(arguments),

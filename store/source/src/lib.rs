@@ -134,6 +134,11 @@ pub fn read_sql(name: &str, text: &str, options: &Options) -> Result<Loaded, Err
     finish(loaded, name, options)
 }
 
+/// Narrows a diagram that was at hand already, such as a stored one, as any other source is.
+pub fn of_diagram(diagram: Diagram, place: &str, options: &Options) -> Result<Loaded, Error> {
+    finish(Loaded { diagram, ..Loaded::new(Kind::DiagramFile, Schema::default()) }, place, options)
+}
+
 fn finish(mut loaded: Loaded, place: &str, options: &Options) -> Result<Loaded, Error> {
     if options.strict && !loaded.problems.is_empty() {
         return Err(Error::listing(format!("{place}: not all of it was understood:"), &loaded.problems));

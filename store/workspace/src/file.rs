@@ -9,13 +9,12 @@ use atomic_write_file::AtomicWriteFile;
 use crowfoot_formats::diagram_file;
 use crowfoot_log::{Author, Cause, FileLink, Mark, Record};
 use crowfoot_schema::{Diagram, DiagramId, Merged, merge_by_name};
+use crowfoot_source::MAX_DOCUMENT_BYTES;
 use sha2::{Digest, Sha256};
 
 use crate::workspace::Stored;
 use crate::write::{Decision, Turn, in_words};
 use crate::{EditOptions, Refusal, Result, State, Workspace};
-
-const MAX_DOCUMENT_BYTES: u64 = 256 << 20;
 
 impl Workspace {
     /// Writes the diagram to its file, or to `to`, which becomes its file. A change from outside is

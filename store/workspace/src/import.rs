@@ -6,8 +6,9 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use crowfoot_formats::diagram_file;
-use crowfoot_log::{Author, Cause, FileLink, Log, Mark, Reading, Record, Stacks, Step};
+use crowfoot_log::{Author, Cause, FileLink, Log, Mark, Reading, Record, Skipped, Stacks, Step};
 use crowfoot_schema::{Conflict, Diagram, DiagramId, Event, Origin, Progress, Schema, events_between};
+use crowfoot_source::{Kind, Loaded};
 use serde::{Deserialize, Serialize};
 
 use crate::catalogue::{chosen_name, free_name};
@@ -95,6 +96,23 @@ impl Import {
             Content::Journal(_) | Content::Design { .. } => false,
         };
         is_same && listing.problem.is_none() && self.name.as_ref().is_none_or(|name| *name == listing.name)
+    }
+}
+
+impl From<Loaded> for Import {
+    fn from(loaded: Loaded) -> Self {
+        if loaded.kind == Kind::DiagramFile {
+            return Self::new(loaded.diagram);
+        }
+        let mut before = Diagram::default();
+        let migrations = loaded.migrations.into_iter().map(|(name, schema)| {
+            let after = Diagram::new("", schema);
+            (name, events_between(&std::mem::replace(&mut before, after.clone()), &after))
+        });
+        let skipped = loaded.problems.into_iter().map(|it| Skipped { file: it.file, line: it.line, cause: it.cause });
+        let reading = Reading { estimates: loaded.estimates, skipped: skipped.collect(), conflicts: Vec::new() };
+        let source = Source { diagram: loaded.diagram, migrations: migrations.collect(), reading };
+        Self { name: None, content: Content::Source(Box::new(source)) }
     }
 }
 

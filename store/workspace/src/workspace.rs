@@ -15,6 +15,8 @@ use rustc_hash::FxHashMap;
 use crate::watch::Watcher;
 use crate::{Refusal, Result, State, listing};
 
+const DIAGRAMS_FOLDER: &str = "diagrams";
+
 /// Clones share one store. Only the store's owner may open it.
 #[derive(Clone)]
 pub struct Workspace(pub(crate) Arc<Shared>);
@@ -100,6 +102,11 @@ impl Workspace {
         Ok(workspace)
     }
 
+    /// Whether a store was ever opened in this folder.
+    pub fn exists_in(folder: &Path) -> bool {
+        folder.join(DIAGRAMS_FOLDER).is_dir()
+    }
+
     /// Lets go of every file, so that another process can open the store. Later calls are refused.
     pub fn close(&self) {
         self.0.close();
@@ -131,7 +138,7 @@ impl Workspace {
     }
 
     pub(crate) fn diagrams_folder(&self) -> PathBuf {
-        self.0.folder.join("diagrams")
+        self.0.folder.join(DIAGRAMS_FOLDER)
     }
 
     pub(crate) fn folder_of(&self, id: DiagramId) -> PathBuf {

@@ -37,7 +37,7 @@ pub struct SourceOptions {
 impl SourceOptions {
     pub fn options(&self) -> Options {
         let Self { dialect, strict, include, exclude, connection } = self.clone();
-        Options { dialect: dialect.0, strict, include, exclude, connection, home: None }
+        Options { dialect: dialect.0, strict, include, exclude, connection, typed: true, ..Options::default() }
     }
 
     /// Reads the source, and says on stderr what was chosen and what was left out.

@@ -190,6 +190,15 @@ fn estimates_come_from_the_catalog() {
 }
 
 #[test]
+fn estimates_hold_the_last_number_given_to_a_key() {
+    for dialect in [Dialect::Postgres, Dialect::MariaDb] {
+        let sql = "CREATE TABLE hen (id serial PRIMARY KEY, eggs int); INSERT INTO hen (eggs) VALUES (0), (0);";
+        let reading = read_url(&TestDatabase::with(dialect, sql).url()).unwrap();
+        assert_eq!(reading.estimates[&table(&reading.schema, "hen").id].last_number, Some(2), "{dialect}");
+    }
+}
+
+#[test]
 fn a_role_gets_the_part_that_it_sees_and_is_told_so() {
     for (dialect, role) in [(Dialect::Postgres, "PASSWORD"), (Dialect::MariaDb, "IDENTIFIED BY")] {
         let database = TestDatabase::with(dialect, FARM);

@@ -5,15 +5,13 @@ mod probes;
 mod secrets;
 mod servers;
 
-use std::path::Path;
-
 use crowfoot_db::{Error, Keychain, Reading, Secrets, Target};
 use crowfoot_schema::{Progress, Schema};
 use crowfoot_tests::TestDatabase;
 
 /// Nothing is saved, and nothing is or can be approved.
 fn no_secrets() -> Secrets {
-    Secrets::new(Path::new("/dev/null"), Keychain::in_memory())
+    Secrets::new(None, Keychain::in_memory())
 }
 
 fn read_url(url: &str) -> Result<Reading, Error> {
@@ -23,6 +21,6 @@ fn read_url(url: &str) -> Result<Reading, Error> {
 /// The live schema, all of which must be understood.
 fn read(database: &TestDatabase) -> Schema {
     let reading = read_url(&database.url()).unwrap_or_else(|error| panic!("{error}"));
-    assert_eq!(reading.warnings, [""; 0]);
+    assert_eq!((reading.warnings, reading.not_understood), Default::default());
     reading.schema
 }

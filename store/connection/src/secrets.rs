@@ -20,7 +20,7 @@ static TYPED: Mutex<BTreeMap<String, String>> = Mutex::new(BTreeMap::new());
 
 #[derive(Clone)]
 pub struct Secrets {
-    approvals: PathBuf,
+    approvals: Option<PathBuf>,
     keychain: Keychain,
 }
 
@@ -49,38 +49,32 @@ pub(crate) struct Candidates {
 }
 
 impl Secrets {
-    pub fn new(data_folder: &Path, keychain: Keychain) -> Self {
-        Self { approvals: data_folder.join("approvals"), keychain }
+    /// With no data folder, nothing is approved and no approval is kept.
+    pub fn new<'a>(data_folder: impl Into<Option<&'a Path>>, keychain: Keychain) -> Self {
+        Self { approvals: data_folder.into().map(|folder| folder.join("approvals")), keychain }
     }
 
     /// After an import: lets later runs reach the server that the person typed, as this one did.
     pub fn remember(&self, target: &Target) -> Result<Remembered, Error> {
         let Some(server) = target.server() else { return Ok(Remembered::NoPassword) };
         if target.is_typed {
-            self.approve(&Approval::of(server, None))?;
+            self.approve(&Approval::of(server, target.password_command.as_deref()))?;
         }
-        Ok(match target.password.as_ref().filter(|password| password.is_typed) {
-            None => Remembered::NoPassword,
-            Some(password) => {
-                let saved = self.keychain.set(&server.endpoint(), &password.text);
-                saved.map_or(Remembered::UntilExit, |()| Remembered::InKeychain)
-            }
-        })
+        let own = target.password.as_ref().filter(|password| password.is_typed).map(|password| password.text.clone());
+        let Some(password) = own.or_else(|| TYPED.lock().get(&server.endpoint()).cloned()) else {
+            return Ok(Remembered::NoPassword);
+        };
+        Ok(self.keychain.set(&server.endpoint(), &password).map_or(Remembered::UntilExit, |()| Remembered::InKeychain))
     }
 
     pub fn approve(&self, approval: &Approval) -> Result<(), Error> {
-        let written =
-            fs::create_dir_all(&self.approvals).and_then(|()| fs::write(self.file(approval), approval.record()));
-        written.map_err(|cause| Error::Approvals { folder: self.approvals.clone(), cause })
+        let Some(folder) = &self.approvals else { return Ok(()) };
+        let written = fs::create_dir_all(folder).and_then(|()| fs::write(approval.file(folder), approval.record()));
+        written.map_err(|cause| Error::Approvals { folder: folder.clone(), cause })
     }
 
     fn is_approved(&self, approval: &Approval) -> bool {
-        self.file(approval).exists()
-    }
-
-    /// One file for each approval, so that processes need no lock, and deleting it withdraws it.
-    fn file(&self, approval: &Approval) -> PathBuf {
-        self.approvals.join(hex::encode(Sha256::digest(approval.record())))
+        self.approvals.as_ref().is_some_and(|folder| approval.file(folder).exists())
     }
 
     pub(crate) fn candidates(&self, target: &Target, progress: &Progress) -> Result<Candidates, Error> {
@@ -91,7 +85,7 @@ impl Secrets {
         }
         if let Some(command) = &target.password_command {
             let approval = Approval::of(server, Some(command));
-            if !self.is_approved(&approval) {
+            if !target.is_typed && !self.is_approved(&approval) {
                 return Err(Error::NeedsApproval(approval));
             }
             return only(password_command::run(command, progress)?);
@@ -138,6 +132,11 @@ pub(crate) fn keep_until_exit(target: &Target) {
 impl Approval {
     fn of(server: &Server, command: Option<&str>) -> Self {
         Self { endpoint: server.endpoint(), command: command.map(str::to_owned) }
+    }
+
+    /// One file for each approval, so that processes need no lock, and deleting it withdraws it.
+    fn file(&self, folder: &Path) -> PathBuf {
+        folder.join(hex::encode(Sha256::digest(self.record())))
     }
 
     fn record(&self) -> String {

@@ -34,18 +34,17 @@ pub(crate) fn interpret(dialect: Dialect, definitions: &[Definition], progress: 
     // Tables come in any order, and the bodies of routines hold semicolons.
     let preamble = if dialect.is_mysql_family() { "SET foreign_key_checks = 0;\nDELIMITER ;;;;\n" } else { "" };
     let mut reader = Reader::new(Schema::new(dialect));
-    let mut warnings = Vec::new();
+    let mut not_understood = Vec::new();
     for (position, Definition { name, sql, .. }) in ordered.enumerate() {
         let done = position as f32 / definitions.len() as f32;
         progress.report("Reading the definitions", done).map_err(|_| Failure::Cancelled)?;
         if let Err(error) = reader.read(name, [preamble, sql].concat().as_bytes(), &Progress::default()) {
-            warnings.push(format!("{name} was not understood: {error}"));
+            not_understood.push((name.clone(), error.to_string()));
         }
     }
     let (schema, report) = reader.finish();
-    let problems = report.problems.iter();
-    warnings.extend(problems.map(|problem| format!("{} was not understood: {}", problem.file, problem.refusal)));
-    Ok(Found { schema, warnings, ..Found::default() })
+    not_understood.extend(report.problems.into_iter().map(|problem| (problem.file, problem.refusal.to_string())));
+    Ok(Found { schema, not_understood, ..Found::default() })
 }
 
 /// Each view after the views that it reads. A catalog keeps no such order.

@@ -22,8 +22,10 @@ const LOCK_TIMEOUT: Duration = Duration::from_secs(10);
 pub struct Reading {
     pub schema: Schema,
     pub estimates: Estimates,
-    /// What the role could not see, and what was not understood.
+    /// What was left out, such as what the role may not see.
     pub warnings: Vec<String>,
+    /// The name of each object whose definition was not understood, and why.
+    pub not_understood: Vec<(String, String)>,
     /// Such as `PostgreSQL 15.8`.
     pub engine: String,
 }
@@ -34,6 +36,7 @@ struct Found {
     schema: Schema,
     estimates: Estimates,
     warnings: Vec<String>,
+    not_understood: Vec<(String, String)>,
 }
 
 /// Connects and leaves again. Gives the engine and its version.
@@ -61,11 +64,12 @@ pub fn read(target: &Target, secrets: &Secrets, progress: &Progress) -> Result<R
         _ => mysql::read(&mut session, target.database(), progress),
     });
     progress.check()?;
-    let Found { schema, estimates, warnings } = found.map_err(|failure| match failure.is_lock_timeout() {
-        true => unreadable(format!("another session held a lock for more than {} s", LOCK_TIMEOUT.as_secs())),
-        false => unreadable(failure.to_string()),
-    })?;
-    Ok(Reading { schema, estimates, warnings, engine: engine(&session) })
+    let Found { schema, estimates, warnings, not_understood } =
+        found.map_err(|failure| match failure.is_lock_timeout() {
+            true => unreadable(format!("another session held a lock for more than {} s", LOCK_TIMEOUT.as_secs())),
+            false => unreadable(failure.to_string()),
+        })?;
+    Ok(Reading { schema, estimates, warnings, not_understood, engine: engine(&session) })
 }
 
 /// Starts a transaction that sees one snapshot and cannot write.

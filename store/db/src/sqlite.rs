@@ -25,7 +25,7 @@ pub(crate) fn read(session: &mut Session, progress: &Progress) -> Result<Found, 
     let mut found = interpret(Dialect::Sqlite, &definitions, progress)?;
     for row in estimates {
         if let Some(table) = found.schema.tables.named(&found.schema.qualify(row.text("tbl"))) {
-            found.estimates.insert(table.id, Estimate { rows: row.number("rows"), bytes: None });
+            found.estimates.insert(table.id, Estimate { rows: row.number("rows"), ..Estimate::default() });
         }
     }
     Ok(found)

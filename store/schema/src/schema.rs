@@ -38,6 +38,9 @@ pub struct Schema {
 pub struct Estimate {
     pub rows: Option<u64>,
     pub bytes: Option<u64>,
+    /// The last number given to its serial, identity or `AUTO_INCREMENT` column.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub last_number: Option<u64>,
 }
 
 pub type Estimates = FxHashMap<TableId, Estimate>;

@@ -16,7 +16,7 @@ pub fn narrow(diagram: &mut Diagram, options: &Options) -> Result<(), String> {
 }
 
 /// A pattern matches a table's name, its schema's name, or `schema.table`.
-pub(crate) fn narrow_schema(schema: &mut Schema, options: &Options) {
+pub fn narrow_schema(schema: &mut Schema, options: &Options) {
     if options.include.is_empty() && options.exclude.is_empty() {
         return;
     }

@@ -1,5 +1,6 @@
 //! Turns what a person names (a file, a folder, a URL) into a schema. Knows nothing of the log.
 
+mod database;
 mod declared;
 mod file;
 mod filter;
@@ -12,8 +13,9 @@ mod tests;
 use std::fmt;
 use std::path::{Path, PathBuf};
 
+use crowfoot_db::Target;
 use crowfoot_schema::{Cancelled, Diagram, Dialect, Estimates, Origin, Progress, Schema};
-pub use filter::narrow;
+pub use filter::{narrow, narrow_schema};
 
 /// The most of a DBML, Prisma or JSON file that is read. SQL is streamed, and has no such limit.
 pub const MAX_DOCUMENT_BYTES: u64 = 256 << 20;
@@ -30,6 +32,10 @@ pub struct Options {
     pub connection: Option<String>,
     /// The data folder, which holds what the person approved on this machine.
     pub home: Option<PathBuf>,
+    /// The person typed the location and the password command, so a database may be sent `PGPASSWORD`
+    /// and the command may run. Never set for what a diagram file or an agent says.
+    pub typed: bool,
+    pub password_command: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -74,6 +80,9 @@ pub struct Loaded {
 pub enum Error {
     #[error("{0}")]
     Unreadable(String),
+    /// Among them, that a password or an approval is needed.
+    #[error(transparent)]
+    Database(crowfoot_db::Error),
     #[error(transparent)]
     Cancelled(#[from] Cancelled),
 }
@@ -104,11 +113,16 @@ impl Loaded {
 
 /// Whether the text is `-`, a URL or a path that exists. Otherwise it may name a stored diagram.
 pub fn is_location(text: &str) -> bool {
-    text == "-" || text.contains("://") || text.starts_with("sqlite:") || Path::new(text).exists()
+    text == "-" || Target::is_database(text) || Path::new(text).exists()
 }
 
-/// Reads a location that the person gave.
+/// Reads a file, a folder, standard input or a database.
 pub fn read(location: &str, options: &Options, progress: &Progress) -> Result<Loaded, Error> {
+    if Target::is_database(location) {
+        let target = options.target(location).map_err(Error::Database)?;
+        // Only the target's own text is free of the password.
+        return finish(database::read(&target, options, progress)?, &target.location(), options);
+    }
     finish(file::read(location, options, progress)?, location, options)
 }
 
@@ -121,6 +135,8 @@ pub fn read_origin(origin: &Origin, dialect: Dialect, home: &Path, progress: &Pr
         exclude: origin.exclude.clone(),
         connection: origin.connection.clone(),
         home: Some(home.to_owned()),
+        typed: false,
+        password_command: origin.password_command.clone(),
     };
     let mut loaded = read(&origin.location, &options, progress)?;
     loaded.diagram.properties.origin = Some(origin.clone());

@@ -57,9 +57,10 @@ pub(crate) struct Server {
 }
 
 impl Target {
-    /// Whether a source is a database URL or a SQLite file.
+    /// Whether a source is a SQLite file or a URL. A URL of an unknown kind counts, so that it is
+    /// refused here, where its password is not repeated.
     pub fn is_database(source: &str) -> bool {
-        url::split_scheme(source).is_some() || sqlite_header(Path::new(source)).is_some()
+        url::split_scheme(source).is_some() || source.contains("://") || sqlite_header(Path::new(source)).is_some()
     }
 
     /// A location from a diagram file or an agent.
@@ -87,8 +88,19 @@ impl Target {
         Self { password: Some(Password { text: password.to_owned(), is_typed: true }), ..self }
     }
 
+    /// On a typed target, the command counts as typed too, and needs no approval.
     pub fn with_password_command(self, command: Option<&str>) -> Self {
         Self { password_command: command.map(str::to_owned), ..self }
+    }
+
+    /// With a SQLite file's path made absolute, so that its location holds in any working folder.
+    pub fn absolute(mut self) -> Self {
+        if let Place::File(path) = &mut self.place
+            && let Ok(absolute) = path.canonicalize()
+        {
+            *path = absolute;
+        }
+        self
     }
 
     /// A URL with no password, which [`Self::parse`] reads back.

@@ -30,11 +30,12 @@ pub(crate) fn read(session: &mut Session, database: &str, progress: &Progress) -
     let mut definitions = table_definitions(session, &tables, &mut warnings)?;
     definitions.extend(programs::read(session, database, &mut warnings)?);
     let mut found = interpret(dialect, &definitions, progress)?;
-    found.warnings.splice(..0, warnings);
+    found.warnings = warnings;
     for TableRows { table: row, .. } in &tables {
         if let Some(table) = found.schema.tables.named(&found.schema.qualify(row.text("table_name"))) {
             let bytes = row.number::<u64>("data_length").map(|data| data + row.number("index_length").unwrap_or(0));
-            found.estimates.insert(table.id, Estimate { rows: row.number("table_rows"), bytes });
+            let last_number = row.number::<u64>("auto_increment").and_then(|next| next.checked_sub(1));
+            found.estimates.insert(table.id, Estimate { rows: row.number("table_rows"), bytes, last_number });
         }
     }
     Ok(found)

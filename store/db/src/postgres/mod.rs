@@ -8,7 +8,7 @@ mod queries;
 mod tables;
 
 use crowfoot_connection::{Failure, Row, Session};
-use crowfoot_schema::{Dialect, Estimate, Estimates, Schema};
+use crowfoot_schema::{Dialect, Estimates, Schema};
 use itertools::Itertools;
 
 use crate::{Found, counted, version};
@@ -33,7 +33,7 @@ pub(crate) fn read(session: &mut Session) -> Result<Found, Failure> {
         triggers: rows.triggers.iter().filter_map(|row| catalog.trigger(row)).collect(),
         attachments: catalog.attachments().collect(),
     };
-    Ok(Found { schema, estimates: estimates(&catalog), warnings: warnings(&catalog) })
+    Ok(Found { schema, estimates: estimates(&catalog), warnings: warnings(&catalog), not_understood: Vec::new() })
 }
 
 /// A partitioned table's are the sums over its partitions.
@@ -48,7 +48,13 @@ fn estimates(catalog: &Catalog) -> Estimates {
         let bytes = is_measured.then(|| files.filter_map(|file| file.number::<u64>("bytes")).sum());
         for id in catalog.with_partition_parents(row).filter_map(|row| catalog.table_id(oid(row, "oid"))) {
             let sum = estimates.entry(id).or_default();
-            *sum = Estimate { rows: add(sum.rows, rows), bytes: add(sum.bytes, bytes) };
+            (sum.rows, sum.bytes) = (add(sum.rows, rows), add(sum.bytes, bytes));
+        }
+    }
+    for row in &catalog.rows.last_numbers {
+        if let Some(id) = catalog.table_id(oid(row, "relation")) {
+            let estimate = estimates.entry(id).or_default();
+            estimate.last_number = estimate.last_number.max(row.number("last_number"));
         }
     }
     estimates

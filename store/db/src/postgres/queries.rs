@@ -16,6 +16,7 @@ pub(super) struct Rows {
     pub collations: Vec<Row>,
     pub types: Vec<Row>,
     pub sequences: Vec<Row>,
+    pub last_numbers: Vec<Row>,
     pub functions: Vec<Row>,
     pub triggers: Vec<Row>,
     pub attachments: Vec<Row>,
@@ -57,6 +58,7 @@ pub(super) fn fetch(session: &mut Session, version: u32) -> Result<Rows, Failure
         collations: rows(COLLATIONS)?,
         types: rows(TYPES)?,
         sequences: rows(SEQUENCES)?,
+        last_numbers: rows(LAST_NUMBERS)?,
         functions: rows(FUNCTIONS)?,
         triggers: rows(&TRIGGERS.replace("$parent", since(13, "tgparentid")))?,
         attachments: rows(ATTACHMENTS)?,
@@ -175,6 +177,20 @@ const SEQUENCES: &str = "
     SELECT c.oid, relnamespace AS namespace, relname AS name, format_type(seqtypid, NULL) AS type,
       seqstart, seqincrement, seqmin, seqmax, seqcache, seqcycle
     FROM pg_sequence JOIN pg_class c ON c.oid = seqrelid";
+
+/// Only for the narrow columns of the largest tables: each sequence that is read takes one of the
+/// server's few thousand locks.
+const LAST_NUMBERS: &str = "
+    SELECT relation, CASE WHEN has_sequence_privilege(sequence, 'SELECT, USAGE')
+      THEN pg_sequence_last_value(sequence) END AS last_number
+    FROM (
+      SELECT objid AS sequence, refobjid AS relation
+      FROM pg_depend JOIN pg_class s ON s.oid = objid JOIN pg_class t ON t.oid = refobjid
+        JOIN pg_attribute ON attrelid = refobjid AND attnum = refobjsubid
+      WHERE classid = 'pg_class'::regclass AND s.relkind = 'S' AND s.relpersistence = 'p'
+        AND atttypid IN ('smallint'::regtype, 'integer'::regtype)
+      ORDER BY t.relpages DESC, t.oid LIMIT 1000
+    ) owned";
 
 /// Without those of extensions, which can be thousands, and a range type's constructors.
 const FUNCTIONS: &str = "

@@ -1,0 +1,257 @@
+//! Boxes and the wires between them, indexed by place. Knows nothing of schemas.
+//!
+//! The index is a hashed grid and not an R-tree because the router reads one cell for each step it
+//! takes, and because the hundreds of wires in a trunk collapse into one entry for each cell.
+
+use crowfoot_schema::Point;
+use itertools::{Either, Itertools};
+use rustc_hash::FxHashMap;
+use smallvec::{SmallVec, smallvec};
+
+use crate::metrics::{STUB, TRACK};
+use crate::rect::{Axis, Rect};
+
+pub(crate) type NodeId = u64;
+pub(crate) type WireId = u64;
+pub(crate) type CellKey = (i32, i32);
+
+pub(crate) const CELL: i32 = 256;
+
+/// A row of a box, which a wire may meet from the left or the right.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) struct Port {
+    pub node: NodeId,
+    /// From the top of the box.
+    pub offset: i32,
+}
+
+/// What a wire has to join. The links into one parent port form a *net*, and may share a trunk.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Link {
+    pub child: Port,
+    pub parent: Port,
+    pub pinned: Vec<Point>,
+}
+
+impl Link {
+    pub fn is_stranger_to(&self, other: &Self) -> bool {
+        [self.child, self.parent].iter().all(|port| *port != other.child && *port != other.parent)
+    }
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Wire {
+    pub link: Link,
+    pub points: Vec<Point>,
+    /// How many strangers it crossed when it was routed: what a wire that joins it can expect.
+    pub crossings: i64,
+    /// It stands in for a route, and the router pays it no heed.
+    pub draft: bool,
+}
+
+impl Wire {
+    pub fn new(link: Link, points: Vec<Point>) -> Self {
+        Self { link, points, crossings: 0, draft: false }
+    }
+}
+
+/// The part of a segment that is in or near one cell, with every wire that has exactly this part.
+#[derive(Clone, Debug)]
+pub(crate) struct Run {
+    pub shape: RunShape,
+    pub wires: SmallVec<[WireId; 2]>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct RunShape {
+    pub track: i32,
+    pub low: i32,
+    pub high: i32,
+    pub net: Port,
+    /// The child's port on a wire's first segment, and the net elsewhere.
+    pub source: Port,
+    pub draft: bool,
+}
+
+impl RunShape {
+    pub fn rect(&self, axis: Axis) -> Rect {
+        Rect { min: axis.point(self.low, self.track), max: axis.point(self.high, self.track) }
+    }
+
+    /// Whether it leaves or enters this port, so that another wire of the port may lie on it.
+    pub fn serves(&self, port: Port) -> bool {
+        self.net == port || self.source == port
+    }
+}
+
+/// Holds whatever is near enough to matter to a wire inside it.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Cell {
+    pub nodes: Vec<(NodeId, Rect)>,
+    runs: [Vec<Run>; 2],
+}
+
+impl Cell {
+    pub fn runs(&self, axis: Axis) -> &[Run] {
+        &self.runs[axis as usize]
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Board {
+    nodes: FxHashMap<NodeId, Rect>,
+    wires: FxHashMap<WireId, Wire>,
+    nets: FxHashMap<Port, Vec<WireId>>,
+    cells: FxHashMap<CellKey, Cell>,
+}
+
+pub(crate) fn cell_of(point: Point) -> CellKey {
+    (point.x.div_euclid(CELL), point.y.div_euclid(CELL))
+}
+
+fn cell_keys(area: Rect) -> impl Iterator<Item = CellKey> {
+    let ((left, top), (right, bottom)) = (cell_of(area.min), cell_of(area.max));
+    (left..=right).flat_map(move |x| (top..=bottom).map(move |y| (x, y)))
+}
+
+pub(crate) fn segments(points: &[Point]) -> impl Iterator<Item = (Point, Point)> {
+    points.iter().copied().tuple_windows()
+}
+
+fn for_each_run(wire: &Wire, mut visit: impl FnMut(CellKey, Axis, RunShape)) {
+    for (index, (from, to)) in segments(&wire.points).enumerate() {
+        let (axis, span) = (Axis::between(from, to), Rect::spanning(from, to));
+        let (low, high) = span.range(axis);
+        let (net, track) = (wire.link.parent, axis.other().of(from));
+        let source = if index == 0 { wire.link.child } else { net };
+        for key in cell_keys(span.grown(TRACK)) {
+            let start = axis.of(Point::new(key.0, key.1)) * CELL;
+            let (low, high) = (low.max(start - TRACK), high.min(start + CELL + TRACK));
+            visit(key, axis, RunShape { track, low, high, net, source, draft: wire.draft });
+        }
+    }
+}
+
+impl Board {
+    pub fn with_nodes(rects: impl IntoIterator<Item = Rect>) -> Self {
+        let mut board = Self::default();
+        (0..).zip(rects).for_each(|(id, rect)| board.set_node(id, Some(rect)));
+        board
+    }
+
+    /// An unknown node is a point at the origin.
+    pub fn node(&self, id: NodeId) -> Rect {
+        self.nodes.get(&id).copied().unwrap_or_default()
+    }
+
+    pub fn nodes(&self) -> impl Iterator<Item = (NodeId, Rect)> {
+        self.nodes.iter().map(|(&id, &rect)| (id, rect))
+    }
+
+    /// Where a wire meets the port on the left side (`side` is -1) or the right (1).
+    pub fn port_at(&self, port: Port, side: i32) -> Point {
+        let rect = self.node(port.node);
+        Point::new(if side < 0 { rect.min.x } else { rect.max.x }, rect.min.y + port.offset)
+    }
+
+    pub fn wire(&self, id: WireId) -> Option<&Wire> {
+        self.wires.get(&id)
+    }
+
+    pub fn wire_count(&self) -> usize {
+        self.wires.len()
+    }
+
+    pub fn net(&self, parent: Port) -> &[WireId] {
+        self.nets.get(&parent).map_or(&[], Vec::as_slice)
+    }
+
+    pub fn cell(&self, key: CellKey) -> Option<&Cell> {
+        self.cells.get(&key)
+    }
+
+    pub fn set_node(&mut self, id: NodeId, rect: Option<Rect>) {
+        for key in self.nodes.remove(&id).into_iter().flat_map(|old| cell_keys(old.grown(STUB))) {
+            self.cells.entry(key).or_default().nodes.retain(|(other, _)| *other != id);
+        }
+        if let Some(rect) = rect {
+            self.nodes.insert(id, rect);
+            cell_keys(rect.grown(STUB)).for_each(|key| self.cells.entry(key).or_default().nodes.push((id, rect)));
+        }
+    }
+
+    /// Adds the wire, or replaces the one with its id. Its segments are orthogonal.
+    pub fn lay(&mut self, id: WireId, wire: Wire) {
+        self.lift(id);
+        for_each_run(&wire, |key, axis, shape| {
+            let runs = &mut self.cells.entry(key).or_default().runs[axis as usize];
+            match runs.iter_mut().find(|run| run.shape == shape) {
+                Some(run) => run.wires.push(id),
+                None => runs.push(Run { shape, wires: smallvec![id] }),
+            }
+        });
+        if !wire.draft {
+            self.nets.entry(wire.link.parent).or_default().push(id);
+        }
+        self.wires.insert(id, wire);
+    }
+
+    pub fn replace_wires(&mut self, wires: impl IntoIterator<Item = (WireId, Wire)>) {
+        self.wires.clear();
+        self.nets.clear();
+        self.cells.values_mut().flat_map(|cell| &mut cell.runs).for_each(Vec::clear);
+        wires.into_iter().for_each(|(id, wire)| self.lay(id, wire));
+    }
+
+    pub fn lift(&mut self, id: WireId) -> Option<Wire> {
+        let wire = self.wires.remove(&id)?;
+        for_each_run(&wire, |key, axis, shape| {
+            let runs = &mut self.cells.entry(key).or_default().runs[axis as usize];
+            if let Some(index) = runs.iter().position(|run| run.shape == shape) {
+                if let Some(at) = runs[index].wires.iter().rposition(|other| *other == id) {
+                    runs[index].wires.swap_remove(at);
+                }
+                if runs[index].wires.is_empty() {
+                    runs.swap_remove(index);
+                }
+            }
+        });
+        if let Some(net) = self.nets.get_mut(&wire.link.parent)
+            && let Some(at) = net.iter().rposition(|other| *other == id)
+        {
+            net.swap_remove(at);
+        }
+        Some(wire)
+    }
+
+    /// The cells that meet the area. An area that is mostly empty costs no more than the board's size.
+    pub fn cells_in(&self, area: Rect) -> impl Iterator<Item = (CellKey, &Cell)> {
+        let (first, last) = (cell_of(area.min), cell_of(area.max));
+        let count = i64::from(last.0 - first.0 + 1) * i64::from(last.1 - first.1 + 1);
+        if count <= self.cells.len() as i64 {
+            return Either::Left(cell_keys(area).filter_map(|key| Some((key, self.cell(key)?))));
+        }
+        let inside = move |(x, y): CellKey| (first.0..=last.0).contains(&x) && (first.1..=last.1).contains(&y);
+        Either::Right(self.cells.iter().map(|(&key, cell)| (key, cell)).filter(move |(key, _)| inside(*key)))
+    }
+
+    /// Each node that touches the area, once.
+    pub fn nodes_in(&self, area: Rect) -> impl Iterator<Item = (NodeId, Rect)> {
+        self.cells_in(area).flat_map(move |(key, cell)| {
+            let is_first_cell = move |rect: Rect| cell_of(rect.nearest(area.min)) == key;
+            cell.nodes.iter().copied().filter(move |&(_, rect)| rect.touches(area) && is_first_cell(rect))
+        })
+    }
+
+    /// The runs that touch the area. A segment appears once for each cell.
+    pub fn runs_in(&self, area: Rect) -> impl Iterator<Item = (Axis, &Run)> {
+        let runs = self.cells_in(area).flat_map(|(_, cell)| {
+            [Axis::X, Axis::Y].into_iter().flat_map(move |axis| cell.runs(axis).iter().map(move |run| (axis, run)))
+        });
+        runs.filter(move |(axis, run)| run.shape.rect(*axis).touches(area))
+    }
+
+    pub fn wires_in(&self, area: Rect) -> impl Iterator<Item = WireId> {
+        self.runs_in(area).flat_map(|(_, run)| run.wires.iter().copied()).unique_by(|id| *id)
+    }
+}

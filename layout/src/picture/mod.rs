@@ -1,0 +1,246 @@
+//! One sheet of a diagram, projected to cards, lines and group boxes, and kept up to date cheaply.
+
+mod card;
+mod cards;
+mod check;
+mod lines;
+mod relations;
+mod room;
+mod store;
+
+use crowfoot_schema::{
+    Cancelled, ConstraintId, ContextId, Diagram, GroupId, Note, NoteId, Point, Progress, Sheet, TableId,
+};
+use itertools::Itertools;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::board::Board;
+use crate::geometry::{Geometry, GeometryRelation, GeometryTable, coordinates};
+use crate::rect::{Rect, on_canvas, plus};
+pub use card::{Card, CardKind, Row, Rows};
+pub use check::{Crossing, LineCheck};
+use lines::Effort;
+use relations::Relations;
+pub use relations::{End, Line};
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct GroupBox {
+    pub id: GroupId,
+    /// With the padding and the band for the title.
+    pub rect: Rect,
+    pub name: String,
+    pub colour: u8,
+}
+
+/// What was added, changed or removed.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct PictureChanges {
+    pub cards: Vec<TableId>,
+    pub lines: Vec<ConstraintId>,
+    pub groups: Vec<GroupId>,
+    pub notes: Vec<NoteId>,
+}
+
+/// It never fails and never waits. A card with no place gets one for the time being. A line whose
+/// stored route does not fit is routed again while a small budget lasts, and is a plain draft after that.
+#[derive(Clone, Debug, Default)]
+pub struct Picture {
+    diagram: Diagram,
+    context: Option<ContextId>,
+    rows: Rows,
+    relations: Relations,
+    cards: FxHashMap<TableId, Card>,
+    groups: FxHashMap<GroupId, GroupBox>,
+    group_of: FxHashMap<TableId, GroupId>,
+    /// The cards of the context view.
+    members: FxHashSet<TableId>,
+    board: Board,
+    /// The cards and lines that are not as the sheet has them.
+    provisional_cards: FxHashSet<TableId>,
+    provisional_lines: FxHashSet<ConstraintId>,
+    /// Where the dragged cards came from.
+    drag_origins: FxHashMap<TableId, Point>,
+}
+
+/// What one update has touched so far. Cards are dealt with first, and lines once those stand still.
+#[derive(Default)]
+pub(crate) struct Pending {
+    /// Each card as it was before the update.
+    cards: FxHashMap<TableId, Option<Card>>,
+    /// The cards that are not on the board yet.
+    unplaced: FxHashSet<TableId>,
+    lines: FxHashSet<ConstraintId>,
+    changed_lines: FxHashSet<ConstraintId>,
+    groups: FxHashMap<GroupId, Option<GroupBox>>,
+    notes: Vec<NoteId>,
+}
+
+impl Picture {
+    pub fn new(diagram: &Diagram, context: Option<ContextId>, rows: Rows) -> Self {
+        let mut picture = Self::blank(context, rows);
+        picture.update(diagram);
+        picture
+    }
+
+    pub(crate) fn blank(context: Option<ContextId>, rows: Rows) -> Self {
+        Self { context, rows, ..Self::default() }
+    }
+
+    /// Shows any other diagram, at a cost that follows how much the two differ. It ends a drag.
+    pub fn update(&mut self, diagram: &Diagram) -> PictureChanges {
+        let mut pending = self.follow(diagram);
+        self.place_hastily(&mut pending);
+        self.conclude_hastily(pending, Effort::Hasty)
+    }
+
+    /// Shows the tables at an offset from where the last update had them, within a frame's time.
+    pub fn drag(&mut self, tables: &[TableId], offset: Point) -> PictureChanges {
+        let mut places = self.drag_origins.clone();
+        for card in tables.iter().filter_map(|id| self.cards.get(id)) {
+            let origin = *self.drag_origins.entry(card.id).or_insert(card.rect.min);
+            places.insert(card.id, plus(origin, offset));
+        }
+        let mut pending = Pending::default();
+        places.into_iter().for_each(|(id, at)| self.move_card(id, at, &mut pending));
+        self.conclude_hastily(pending, Effort::Live)
+    }
+
+    /// How many lines are plain shapes that may run through cards.
+    pub fn drafts(&self) -> usize {
+        self.provisional_lines.iter().filter(|id| self.board.wire(id.0).is_some_and(|wire| wire.draft)).count()
+    }
+
+    /// Routes properly every line that is not drawn as it is stored. On a large sheet it takes a while.
+    pub fn refine(&mut self, progress: &Progress) -> Result<PictureChanges, Cancelled> {
+        let mut refined = self.clone();
+        let mut pending = Pending { lines: self.provisional_lines.clone(), ..Pending::default() };
+        refined.mend_lines(&mut pending, Effort::Thorough, progress)?;
+        *self = refined;
+        Ok(self.changes(pending))
+    }
+
+    fn conclude_hastily(&mut self, mut pending: Pending, effort: Effort) -> PictureChanges {
+        self.frame_groups(&pending);
+        // Nobody else holds this progress, so the work cannot be cancelled.
+        self.mend_lines(&mut pending, effort, &Progress::default()).unwrap_or_default();
+        self.changes(pending)
+    }
+
+    fn changes(&self, pending: Pending) -> PictureChanges {
+        let cards = pending.cards.into_iter().filter(|(id, was)| was.as_ref() != self.cards.get(id));
+        let groups = pending.groups.into_iter().filter(|(id, was)| was.as_ref() != self.groups.get(id));
+        PictureChanges {
+            cards: cards.map(|(id, _)| id).collect(),
+            lines: pending.changed_lines.into_iter().collect(),
+            groups: groups.map(|(id, _)| id).collect(),
+            notes: pending.notes,
+        }
+    }
+
+    pub fn diagram(&self) -> &Diagram {
+        &self.diagram
+    }
+
+    pub fn context(&self) -> Option<ContextId> {
+        self.context
+    }
+
+    pub fn rows(&self) -> Rows {
+        self.rows
+    }
+
+    fn sheet(&self) -> Option<&Sheet> {
+        self.diagram.sheet_of(self.context)
+    }
+
+    pub fn card(&self, id: TableId) -> Option<&Card> {
+        self.cards.get(&id)
+    }
+
+    /// In no meaningful order.
+    pub fn cards(&self) -> impl Iterator<Item = &Card> {
+        self.cards.values()
+    }
+
+    pub fn sorted_cards(&self) -> Vec<&Card> {
+        self.cards().sorted_unstable_by_key(|card| &card.title).collect()
+    }
+
+    pub fn cards_in(&self, area: Rect) -> impl Iterator<Item = &Card> {
+        self.board.nodes_in(area).filter_map(|(id, _)| self.card(TableId(id)))
+    }
+
+    pub fn line(&self, id: ConstraintId) -> Option<&Line> {
+        self.relations.lines.get(&id).filter(|line| !line.points.is_empty())
+    }
+
+    /// In no meaningful order.
+    pub fn lines(&self) -> impl Iterator<Item = &Line> {
+        self.relations.lines.values().filter(|line| !line.points.is_empty())
+    }
+
+    pub fn sorted_lines(&self) -> Vec<&Line> {
+        self.lines().sorted_by_cached_key(|line| self.line_order(line)).collect()
+    }
+
+    pub fn lines_of(&self, table: TableId) -> impl Iterator<Item = &Line> {
+        self.relations.at(table).filter(|line| !line.points.is_empty())
+    }
+
+    pub fn lines_in(&self, area: Rect) -> Vec<&Line> {
+        self.board.wires_in(area).filter_map(|id| self.line(ConstraintId(id))).collect()
+    }
+
+    fn line_order(&self, line: &Line) -> impl Ord + use<'_> {
+        let end = |end: &End| self.card(end.table).map(|card| (&card.title, card.port_offset(&end.columns)));
+        (end(&line.child), end(&line.parent), line.child.columns.len(), line.is_virtual)
+    }
+
+    pub fn group(&self, id: GroupId) -> Option<&GroupBox> {
+        self.groups.get(&id)
+    }
+
+    /// A group with no card has no box.
+    pub fn groups(&self) -> impl Iterator<Item = &GroupBox> {
+        self.groups.values()
+    }
+
+    pub fn notes(&self) -> impl Iterator<Item = (NoteId, &Note)> {
+        self.sheet().into_iter().flat_map(|sheet| &sheet.notes).map(|(&id, note)| (id, &**note))
+    }
+
+    fn note_rects(&self) -> impl Iterator<Item = Rect> {
+        self.notes().map(|(_, note)| Rect::spanning(on_canvas(note.at), on_canvas(plus(note.at, note.size))))
+    }
+
+    pub fn bounds(&self) -> Option<Rect> {
+        let corners = self.lines().flat_map(|line| &line.points).map(|&point| Rect::spanning(point, point));
+        let boxes = self.cards().map(|card| card.rect).chain(self.groups().map(|group| group.rect));
+        Rect::around(boxes.chain(self.note_rects()).chain(corners))
+    }
+
+    pub fn geometry(&self) -> Geometry {
+        let name = |id| self.diagram.schema.name_of(id).map(ToString::to_string).unwrap_or_default();
+        let table = |card: &Card| GeometryTable {
+            id: name(card.id),
+            x: Some(card.rect.min.x.into()),
+            y: Some(card.rect.min.y.into()),
+            w: card.rect.width().into(),
+            h: card.rect.height().into(),
+        };
+        let lines = self.sorted_lines();
+        let numbered = lines.chunk_by(|a, b| a.child.table == b.child.table).flat_map(|lines| lines.iter().enumerate());
+        let relations = numbered.filter_map(|(number, line)| {
+            let (link, from) = (self.link(line)?, name(line.child.table));
+            Some(GeometryRelation {
+                id: format!("{from}#{number}"),
+                from,
+                to: name(line.parent.table),
+                from_y: link.child.offset.into(),
+                to_y: link.parent.offset.into(),
+                points: coordinates(&line.points),
+            })
+        });
+        Geometry { tables: self.sorted_cards().into_iter().map(table).collect(), relations: relations.collect() }
+    }
+}

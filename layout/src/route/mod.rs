@@ -1,0 +1,263 @@
+//! Routes links as orthogonal wires that go round boxes, merge into trunks and keep clear of strangers.
+
+mod beam;
+mod goal;
+mod search;
+mod shape;
+mod spread;
+
+use std::cmp::Reverse;
+
+use crowfoot_schema::{Cancelled, Point, Progress};
+use itertools::Itertools;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::board::{Board, Link, Port, Wire, WireId, cell_of, segments};
+use crate::metrics::{STUB, TRACK};
+use crate::rect::{Axis, Rect, distance};
+use goal::PRICES;
+use search::{Patience, Scratch, Search};
+pub(crate) use shape::is_drawable;
+
+const CAREFUL_STEPS: usize = 500;
+/// Passes of improvement stop when they have routed about this many wires.
+const IMPROVED_WIRES: usize = 1000;
+const MOST_PASSES: usize = 4;
+
+/// How far a wire keeps from other things. Each kind is tried when the one before finds no way.
+#[derive(Clone, Copy)]
+struct Clearance {
+    /// From a box's left and right side.
+    stub: i32,
+    /// From its top and bottom.
+    margin: i32,
+    /// From a parallel stranger.
+    track: i32,
+    /// The wire may pass through boxes that lie on those it ends at.
+    through_covers: bool,
+}
+
+impl Clearance {
+    const ROOMY: Self = Self { stub: STUB, margin: 9, track: TRACK, through_covers: false };
+    const TIGHT: Self = Self { stub: 10, margin: 5, ..Self::ROOMY };
+    const SQUEEZED: Self = Self { track: 3, through_covers: true, ..Self::TIGHT };
+    const DESPERATE: Self = Self { track: 0, ..Self::SQUEEZED };
+
+    /// By how much a box grows to cover what is forbidden.
+    fn zone(self) -> Point {
+        Point::new(self.stub - 1, self.margin - 1)
+    }
+}
+
+pub(crate) type Job = (WireId, Link);
+
+pub(crate) struct Router {
+    scratch: Scratch,
+    patience: Patience,
+    /// When the searches have taken this many steps in all, the remaining wires become drafts.
+    budget: usize,
+    /// It goes over its work again, and a wire that is walled in may push others out of its way.
+    is_thorough: bool,
+    /// The wires that it pushed out of the way and routed again.
+    pub evicted: Vec<WireId>,
+    /// Shapes that are better than a plain draft, for wires that get no route.
+    pub stand_ins: FxHashMap<WireId, Vec<Point>>,
+}
+
+impl Router {
+    /// Gives every link a route.
+    pub fn thorough() -> Self {
+        let patience = Patience { careful_steps: CAREFUL_STEPS, most_steps: 30_000 };
+        Self {
+            scratch: Scratch::default(),
+            patience,
+            budget: usize::MAX,
+            is_thorough: true,
+            evicted: Vec::new(),
+            stand_ins: FxHashMap::default(),
+        }
+    }
+
+    /// Does a bounded amount of work, and changes no other wire.
+    pub fn hasty(budget: usize) -> Self {
+        let patience = Patience { careful_steps: 60, most_steps: 1200 };
+        Self { patience, budget, is_thorough: false, ..Self::thorough() }
+    }
+
+    fn is_spent(&self) -> bool {
+        self.scratch.steps >= self.budget
+    }
+
+    fn find(&mut self, board: &Board, link: &Link, clearances: [Clearance; 2]) -> Option<Wire> {
+        clearances.into_iter().find_map(|clearance| {
+            if self.is_spent() {
+                None
+            } else {
+                Search::new(board, link, clearance, &mut self.scratch).run(self.patience)
+            }
+        })
+    }
+
+    fn find_clear(&mut self, board: &Board, link: &Link) -> Option<Wire> {
+        self.find(board, link, [Clearance::ROOMY, Clearance::TIGHT])
+    }
+
+    fn lay_cramped(&mut self, board: &mut Board, id: WireId, link: &Link) {
+        let wire = self.find(board, link, [Clearance::SQUEEZED, Clearance::DESPERATE]).unwrap_or_else(|| {
+            let points = self.stand_ins.remove(&id).unwrap_or_else(|| board.draft(link));
+            Wire { draft: true, ..Wire::new(link.clone(), points) }
+        });
+        board.lay(id, wire);
+    }
+
+    fn route_one(&mut self, board: &mut Board, (id, link): &Job) {
+        match self.find_clear(board, link) {
+            Some(wire) => board.lay(*id, wire),
+            None if self.is_thorough && self.route_by_evicting(board, *id, link) => {}
+            None => self.lay_cramped(board, *id, link),
+        }
+    }
+
+    /// Lifts the strangers beside the link's ports, routes it, and routes them again.
+    fn route_by_evicting(&mut self, board: &mut Board, id: WireId, link: &Link) -> bool {
+        const MOST_EVICTED: usize = 6;
+        let doors = [link.child, link.parent].into_iter().cartesian_product([-1, 1]).map(|(port, side)| {
+            let at = board.port_at(port, side);
+            Rect::spanning(at, Point::new(at.x + side * 3 * STUB, at.y)).grown(TRACK)
+        });
+        let runs = doors.flat_map(|door| board.runs_in(door)).filter(|(_, run)| run.wires.len() <= 2);
+        let strangers = runs.filter(|(_, run)| run.shape.net != link.parent && !run.shape.draft);
+        let nearest_first = strangers.sorted_by_key(|(axis, run)| (*axis, run.shape.rect(*axis)));
+        let ids = nearest_first.flat_map(|(_, run)| run.wires.clone()).unique().take(MOST_EVICTED).collect_vec();
+        let lifted = ids.into_iter().filter_map(|id| Some((id, board.lift(id)?))).collect_vec();
+        let found = if lifted.is_empty() { None } else { self.find_clear(board, link) };
+        let succeeded = found.map(|wire| board.lay(id, wire)).is_some();
+        let (clashing, clear): (Vec<_>, Vec<_>) =
+            lifted.into_iter().partition(|(_, wire)| succeeded && board.clashes(&wire.link, &wire.points));
+        clear.into_iter().for_each(|(id, wire)| board.lay(id, wire));
+        for (id, old) in clashing {
+            match self.find_clear(board, &old.link) {
+                Some(wire) => board.lay(id, wire),
+                None => self.lay_cramped(board, id, &old.link),
+            }
+            self.evicted.push(id);
+        }
+        succeeded
+    }
+
+    /// Routes links that have no wire, around whatever is on the board. Ties go by the order given.
+    pub fn route(&mut self, board: &mut Board, jobs: &[Job], progress: &Progress) -> Result<(), Cancelled> {
+        let passes = if self.is_thorough && jobs.len() > 1 { passes_for(jobs.len(), board.wire_count()) } else { 0 };
+        self.route_in_passes(board, jobs, passes, progress)
+    }
+
+    /// Routes each net again now that the others are there, and keeps what is better.
+    fn improve(&mut self, board: &mut Board, jobs: &[Job], pass: usize, progress: &Progress) -> Result<(), Cancelled> {
+        let nets = nets(board, jobs);
+        for (done, net) in nets.iter().enumerate() {
+            progress.report("Untangling lines", done as f32 / nets.len() as f32)?;
+            let before = net_cost(board, net);
+            let old = net.iter().rev().filter_map(|(id, _)| Some((*id, board.lift(*id)?))).collect_vec();
+            let order = if pass.is_multiple_of(2) { net.iter().rev().collect_vec() } else { net.iter().collect() };
+            let is_whole = order
+                .into_iter()
+                .all(|(id, link)| self.find_clear(board, link).map(|wire| board.lay(*id, wire)).is_some());
+            if !is_whole || net_cost(board, net) > before {
+                old.into_iter().rev().for_each(|(id, wire)| board.lay(id, wire));
+            }
+        }
+        Ok(())
+    }
+
+    pub fn route_in_passes(
+        &mut self,
+        board: &mut Board,
+        jobs: &[Job],
+        passes: usize,
+        progress: &Progress,
+    ) -> Result<(), Cancelled> {
+        // Spreading moves any wire, so it is only for a board on which all are new.
+        let may_spread = self.is_thorough && board.wire_count() == 0;
+        for (done, job) in nets(board, jobs).into_iter().flatten().enumerate() {
+            progress.report("Routing lines", done as f32 / jobs.len() as f32)?;
+            self.route_one(board, job);
+        }
+        for pass in 0..=passes {
+            if pass > 0 {
+                self.improve(board, jobs, pass, progress)?;
+            }
+            if may_spread {
+                spread::spread(board, jobs);
+            }
+        }
+        Ok(())
+    }
+}
+
+/// How many passes of improvement new wires can afford. Those added among others are part of an edit.
+fn passes_for(new: usize, old: usize) -> usize {
+    if old > 0 { usize::from(new <= 100) } else { (IMPROVED_WIRES / new).clamp(1, MOST_PASSES) }
+}
+
+/// Large nets come first and their far ends first of all, which gives hubs straight spines.
+fn nets<'a>(board: &Board, jobs: &'a [Job]) -> Vec<Vec<&'a Job>> {
+    let span = |(_, link): &Job| distance(board.port_at(link.child, -1), board.port_at(link.parent, -1));
+    let mut index_of: FxHashMap<Port, usize> = FxHashMap::default();
+    let mut nets: Vec<Vec<&Job>> = Vec::new();
+    for job in jobs {
+        let index = *index_of.entry(job.1.parent).or_insert(nets.len());
+        nets.resize(nets.len().max(index + 1), Vec::new());
+        nets[index].push(job);
+    }
+    nets.iter_mut().for_each(|net| net.sort_by_cached_key(|job| Reverse(span(job))));
+    nets.sort_by_cached_key(|net| (Reverse(net.len()), span(net[0])));
+    nets
+}
+
+pub(crate) fn total_cost(board: &Board, jobs: &[Job]) -> i64 {
+    nets(board, jobs).iter().map(|net| net_cost(board, net)).sum()
+}
+
+/// What the wires of one net cost as they lie.
+fn net_cost(board: &Board, net: &[&Job]) -> i64 {
+    let wires = || net.iter().filter_map(|(id, _)| board.wire(*id));
+    let corners: FxHashSet<Point> = wires().flat_map(|wire| &wire.points[1..wire.points.len() - 1]).copied().collect();
+    let mut cost = corners.len() as i64 * PRICES.drawn_bend;
+    let mut stretches: Vec<(Axis, i32, i32, i64)> = Vec::new();
+    for wire in wires() {
+        cost += (wire.points.len() as i64 - 2) * PRICES.bend + i64::from(wire.draft) * 100 * PRICES.drawn_crossing;
+        for (from, to) in segments(&wire.points) {
+            let axis = Axis::between(from, to);
+            let ((low, high), track) = (Rect::spanning(from, to).range(axis), axis.other().of(from));
+            stretches.extend([(axis, track, low, 1), (axis, track, high, -1)]);
+        }
+    }
+    stretches.sort_unstable();
+    let mut load = 0;
+    for (&(axis, track, low, change), &(_, _, high, _)) in stretches.iter().tuple_windows() {
+        load += change;
+        if load > 0 && high > low {
+            let span = Rect { min: axis.point(low, track), max: axis.point(high - 1, track) };
+            let (places, crossed) = strangers_across(board, net[0].1.parent, axis, span);
+            cost += i64::from(high - low) * (PRICES.drawn_length + load * PRICES.length);
+            cost += places * PRICES.drawn_crossing + crossed * load * PRICES.crossing;
+        }
+    }
+    cost
+}
+
+/// At how many places other nets cross the span, and with how many wires.
+fn strangers_across(board: &Board, net: Port, axis: Axis, span: Rect) -> (i64, i64) {
+    let (mut places, mut wires) = (Vec::new(), 0);
+    for (key, cell) in board.cells_in(span) {
+        for run in cell.runs(axis.other()).iter().filter(|run| run.shape.net != net) {
+            let rect = run.shape.rect(axis.other());
+            if rect.touches(span) && cell_of(span.nearest(rect.min)) == key {
+                places.push(run.shape.track);
+                wires += run.wires.len() as i64;
+            }
+        }
+    }
+    places.sort_unstable();
+    (places.into_iter().dedup().count() as i64, wires)
+}

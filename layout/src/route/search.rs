@@ -1,0 +1,414 @@
+//! Finds one wire's way by A* over beams.
+//!
+//! There is no routing graph to build or keep up to date. A beam sweeps forwards until a box or a
+//! parallel wire splits it, pays for each wire that it crosses, and sends side beams out between the
+//! crossings. The track of each segment is chosen last, from those that survived, so a route is
+//! exact as found and needs no nudging to keep strangers apart.
+
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+
+use crowfoot_schema::Point;
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use super::Clearance;
+use super::beam::{Beam, Role};
+use super::goal::{Goal, PRICES, Ride};
+use super::shape::simplified;
+use crate::board::{Board, Cell, CellKey, Link, NodeId, RunShape, Wire, WireId, cell_of, segments};
+use crate::rect::{Axis, Rect, distance};
+
+/// How hard one search tries.
+#[derive(Clone, Copy)]
+pub(crate) struct Patience {
+    /// After this many steps it grows greedier, and again after as many more.
+    pub careful_steps: usize,
+    pub most_steps: usize,
+}
+
+/// How far a segment that doubles back stays from what it goes round, where there is room.
+const BERTH: i32 = 10;
+/// The percentage by which the distance still to go is counted, at first and at most.
+const FIRST_GREED: i64 = 120;
+const MOST_GREED: i64 = 2000;
+/// A beam sweeps what another has swept only if it is cheaper by this much.
+const WORTH_REPEATING: i64 = 600;
+
+/// Memory that one search leaves to the next.
+#[derive(Default)]
+pub(super) struct Scratch {
+    beams: Vec<Beam>,
+    open: BinaryHeap<Reverse<(i64, u32)>>,
+    /// For each cell and direction, the newest entry of `sweeps`.
+    swept: FxHashMap<(CellKey, Axis, i32), u32>,
+    sweeps: Vec<Sweep>,
+    barriers: Vec<Barrier>,
+    crossed: Vec<(i32, i64)>,
+    pub steps: usize,
+}
+
+struct Sweep {
+    beam: u32,
+    end: i32,
+    earlier: Option<u32>,
+}
+
+/// Something that stops some of a beam's tracks at a mirrored coordinate.
+#[derive(Clone, Copy)]
+struct Barrier {
+    at: i32,
+    tracks: (i32, i32),
+    kind: BarrierKind,
+}
+
+#[derive(Clone, Copy)]
+enum BarrierKind {
+    Wall,
+    Parent,
+    Trunk(WireId),
+}
+
+struct Arrival {
+    /// The last beam, with the whole cost.
+    beam: Beam,
+    /// The wire that it joins, and that wire's next corner.
+    host: Option<(WireId, usize)>,
+}
+
+pub(super) struct Search<'a> {
+    board: &'a Board,
+    link: &'a Link,
+    clearance: Clearance,
+    scratch: &'a mut Scratch,
+    /// Where this leg ends, if not at the parent.
+    waypoint: Option<Point>,
+    goals: SmallVec<[Goal; 6]>,
+    greed: i64,
+    best: Option<Arrival>,
+}
+
+impl<'a> Search<'a> {
+    pub fn new(board: &'a Board, link: &'a Link, clearance: Clearance, scratch: &'a mut Scratch) -> Self {
+        Self { board, link, clearance, scratch, waypoint: None, goals: SmallVec::new(), greed: 0, best: None }
+    }
+
+    pub fn run(mut self, patience: Patience) -> Option<Wire> {
+        let (board, link) = (self.board, self.link);
+        let mut wire = Wire::new(link.clone(), Vec::new());
+        for waypoint in board.reachable_waypoints(link).map(Some).chain([None]) {
+            if waypoint.is_none() || waypoint.as_ref() != wire.points.last() {
+                self.waypoint = waypoint;
+                let arrival = self.leg(&wire.points, patience)?;
+                wire.crossings += arrival.beam.crossings;
+                wire.points = simplified(wire.points.into_iter().chain(self.trace(&arrival)));
+            }
+        }
+        Some(wire).filter(|wire| wire.points.len() > 1)
+    }
+
+    fn leg(&mut self, so_far: &[Point], patience: Patience) -> Option<Arrival> {
+        self.scratch.beams.clear();
+        self.scratch.open.clear();
+        self.scratch.swept.clear();
+        self.scratch.sweeps.clear();
+        self.greed = FIRST_GREED;
+        self.choose_goals();
+        if self.goals.is_empty() {
+            return None;
+        }
+        self.start(so_far);
+        for step in 1..=patience.most_steps {
+            let Some(Reverse((promise, index))) = self.scratch.open.pop() else { break };
+            if self.best.as_ref().is_some_and(|best| best.beam.cost <= promise) {
+                break;
+            }
+            self.scratch.steps += 1;
+            self.sweep(index);
+            if step % patience.careful_steps == 0 && self.greed < MOST_GREED {
+                self.greed = self.greed * 3 / 2;
+                let open = std::mem::take(&mut self.scratch.open);
+                let promise = |index: u32| self.promise(&self.scratch.beams[index as usize]);
+                let open = open.into_iter().map(|Reverse((_, index))| Reverse((promise(index), index))).collect();
+                self.scratch.open = open;
+            }
+        }
+        self.best.take()
+    }
+
+    fn choose_goals(&mut self) {
+        let (board, link) = (self.board, self.link);
+        self.goals.clear();
+        if let Some(waypoint) = self.waypoint {
+            return self.goals.push(Goal::point(waypoint, None));
+        }
+        for side in [-1, 1] {
+            let port = board.port_at(link.parent, side);
+            let stub = Rect::spanning(port, Point::new(port.x + side * self.clearance.stub, port.y));
+            if self.clearance.through_covers || board.nodes_in(stub).all(|(node, _)| node == link.parent.node) {
+                self.goals.push(Goal::point(port, Some(Axis::X)));
+            }
+        }
+        if self.may_join() {
+            let start = Rect::spanning(board.port_at(link.child, -1), board.port_at(link.child, 1)).centre();
+            self.goals.extend(Goal::trunks(board, link, start));
+        }
+    }
+
+    fn may_join(&self) -> bool {
+        self.link.pinned.is_empty() && self.link.child != self.link.parent
+    }
+
+    fn start(&mut self, so_far: &[Point]) {
+        if let [.., before, at] = *so_far {
+            for (axis, sign) in [(Axis::X, -1), (Axis::X, 1), (Axis::Y, -1), (Axis::Y, 1)] {
+                let onwards = (axis.of(at) - axis.of(before)).signum() * sign;
+                if onwards >= 0 {
+                    let cost = i64::from(1 - onwards) * PRICES.new_bend();
+                    self.push(Beam { cost, ..Beam::from_point(at, axis, sign, Role::Free) });
+                }
+            }
+            return;
+        }
+        // A row that refers to itself leaves on the right and comes back on the left.
+        for side in [1, -1].into_iter().take(if self.link.child == self.link.parent { 1 } else { 2 }) {
+            self.push(Beam::from_point(self.board.port_at(self.link.child, side), Axis::X, side, Role::Leaving));
+        }
+    }
+
+    fn promise(&self, beam: &Beam) -> i64 {
+        beam.cost + self.goals.iter().map(|goal| goal.estimate(beam, self.greed)).min().unwrap_or(0)
+    }
+
+    fn push(&mut self, beam: Beam) {
+        let promise = self.promise(&beam);
+        self.scratch.open.push(Reverse((promise, self.scratch.beams.len() as u32)));
+        self.scratch.beams.push(beam);
+    }
+
+    fn arrive(&mut self, beam: Beam, host: Option<(WireId, usize)>) {
+        if self.best.as_ref().is_none_or(|best| beam.cost < best.beam.cost) {
+            self.best = Some(Arrival { beam, host });
+        }
+    }
+
+    /// Moves a beam to its first barrier or to the end of its cell.
+    fn sweep(&mut self, index: u32) {
+        let beam = self.scratch.beams[index as usize];
+        let key = cell_of(beam.tip());
+        let (start, end) = beam.reach();
+        self.scratch.barriers.clear();
+        self.scratch.crossed.clear();
+        if let Some(cell) = self.board.cell(key) {
+            self.find_boxes(&beam, cell);
+            self.find_wires(&beam, cell);
+        }
+        let stop = self.scratch.barriers.iter().map(|barrier| barrier.at).min().unwrap_or(end + 1);
+        if stop > start && beam.role == Role::Free && !self.claim(index, key, stop - 1) {
+            return;
+        }
+        let beam = self.cross(index, stop).advanced(stop);
+        if let Some(at) = self.waypoint
+            && (start..stop).contains(&(beam.sign * beam.axis.of(at)))
+            && beam.meets(Rect::spanning(at, at).range(beam.axis.other()))
+        {
+            let there = self.scratch.beams[index as usize].advanced(beam.sign * beam.axis.of(at));
+            self.arrive(there.narrowed(Rect::spanning(at, at).range(beam.axis.other())), None);
+        }
+        self.split(beam, stop);
+    }
+
+    fn add_barrier(&mut self, beam: &Beam, rect: Rect, kind: BarrierKind) {
+        let ((start, end), (near, far)) = (beam.reach(), beam.forwards(rect.range(beam.axis)));
+        let tracks = rect.range(beam.axis.other());
+        if near <= end && far >= start && beam.meets(tracks) {
+            self.scratch.barriers.push(Barrier { at: near.max(start), tracks, kind });
+        }
+    }
+
+    fn find_boxes(&mut self, beam: &Beam, cell: &Cell) {
+        for &(node, rect) in &cell.nodes {
+            let is_ahead = beam.forwards(rect.range(beam.axis)).0 >= beam.sign * beam.front;
+            if node == self.link.parent.node && is_ahead && beam.axis == Axis::X {
+                let zone = if beam.role == Role::Arriving { Point::default() } else { self.clearance.zone() };
+                self.add_barrier(beam, rect.padded(zone), BarrierKind::Parent);
+            } else if !self.may_enter(beam, node, rect) {
+                self.add_barrier(beam, rect.padded(self.clearance.zone()), BarrierKind::Wall);
+            }
+        }
+    }
+
+    fn may_enter(&self, beam: &Beam, node: NodeId, rect: Rect) -> bool {
+        let is_end = node == self.link.child.node || node == self.link.parent.node;
+        let is_stub = beam.role != Role::Free;
+        is_stub && node == self.link.child.node && (beam.role == Role::Leaving || beam.previous.is_none())
+            || self.clearance.through_covers && (is_stub || !is_end) && self.board.covers_an_end(self.link, node, rect)
+    }
+
+    fn find_wires(&mut self, beam: &Beam, cell: &Cell) {
+        let (keep, net) = (self.clearance.track - 1, self.link.parent);
+        let may_join = self.may_join();
+        let matters = |shape: &RunShape| !shape.draft && (may_join || shape.net != net);
+        for run in cell.runs(beam.axis).iter().map(|run| &run.shape).filter(|_| keep >= 0) {
+            if !beam.meets((run.track - keep, run.track + keep)) || !matters(run) || self.may_share(beam, run) {
+                continue;
+            }
+            // The ends of the net's own segments stay open, so that a wire can join at a corner.
+            let lengthwise = if run.net == net { -1 } else { keep };
+            self.add_barrier(beam, run.rect(beam.axis).padded(beam.axis.point(lengthwise, keep)), BarrierKind::Wall);
+        }
+        for run in cell.runs(beam.axis.other()) {
+            if !beam.meets((run.shape.low, run.shape.high)) || !matters(&run.shape) {
+                continue;
+            }
+            let is_own = run.shape.net == net;
+            if is_own {
+                self.add_barrier(beam, run.shape.rect(beam.axis.other()), BarrierKind::Trunk(run.wires[0]));
+            }
+            self.scratch.crossed.push((beam.sign * run.shape.track, if is_own { 0 } else { run.wires.len() as i64 }));
+        }
+    }
+
+    /// Wires that have a row in common may lie on each other where they meet that row.
+    fn may_share(&self, beam: &Beam, run: &RunShape) -> bool {
+        match beam.role {
+            Role::Leaving => run.track == beam.track && (run.serves(self.link.child) || run.net == self.link.parent),
+            Role::Arriving => run.track == beam.track && run.serves(self.link.parent),
+            Role::Free => false,
+        }
+    }
+
+    /// Records the sweep, unless a beam that was about as cheap has covered it.
+    fn claim(&mut self, index: u32, key: CellKey, end: i32) -> bool {
+        let Scratch { beams, swept, sweeps, .. } = &mut *self.scratch;
+        let beam = &beams[index as usize];
+        let newest = swept.get(&(key, beam.axis, beam.sign)).copied();
+        let is_covered = std::iter::successors(newest, |&at| sweeps[at as usize].earlier).any(|at| {
+            let (sweep, other) = (&sweeps[at as usize], &beams[sweeps[at as usize].beam as usize]);
+            other.low <= beam.low
+                && beam.high <= other.high
+                && (other.sign * other.front..=sweep.end).contains(&(beam.sign * beam.front))
+                && other.cost + distance(other.tip(), beam.tip()) * PRICES.new_length() <= beam.cost + WORTH_REPEATING
+        });
+        if !is_covered {
+            swept.insert((key, beam.axis, beam.sign), sweeps.len() as u32);
+            sweeps.push(Sweep { beam: index, end, earlier: newest });
+        }
+        !is_covered
+    }
+
+    /// Pays for the wires crossed before `stop`, and turns off between them.
+    fn cross(&mut self, index: u32, stop: i32) -> Beam {
+        let mut beam = self.scratch.beams[index as usize];
+        let start = beam.sign * beam.front;
+        let mut crossed = std::mem::take(&mut self.scratch.crossed);
+        crossed.sort_unstable();
+        let mut free_from = start;
+        for together in crossed.chunk_by(|a, b| a.0 == b.0) {
+            let (at, load) = (together[0].0, together.iter().map(|(_, load)| load).sum::<i64>());
+            self.turn_off(beam, index, free_from, (at - self.clearance.track).min(stop - 1));
+            free_from = free_from.max(at + self.clearance.track);
+            if (start..stop).contains(&at) && load > 0 {
+                beam.cost += PRICES.drawn_crossing + load * PRICES.crossing;
+                beam.crossings += load;
+            }
+        }
+        self.turn_off(beam, index, free_from, stop - 1);
+        self.scratch.crossed = crossed;
+        beam
+    }
+
+    fn turn_off(&mut self, beam: Beam, index: u32, from: i32, until: i32) {
+        if from <= until && beam.role != Role::Arriving {
+            for sign in [-1, 1] {
+                self.push(beam.advanced(from).turned(index, until, sign));
+            }
+        }
+    }
+
+    /// Ends the tracks that meet a barrier at `stop`, and sends the others on.
+    fn split(&mut self, beam: Beam, stop: i32) {
+        let mut barriers = std::mem::take(&mut self.scratch.barriers);
+        barriers.retain(|barrier| barrier.at == stop);
+        barriers.sort_unstable_by_key(|barrier| barrier.tracks);
+        let mut free_from = beam.low;
+        for barrier in &barriers {
+            match barrier.kind {
+                BarrierKind::Wall => {}
+                BarrierKind::Parent => self.meet_parent(beam),
+                BarrierKind::Trunk(host) => self.meet_trunk(beam.narrowed(barrier.tracks), host),
+            }
+            if free_from < barrier.tracks.0 {
+                self.push(beam.narrowed((free_from, barrier.tracks.0 - 1)));
+            }
+            free_from = free_from.max(barrier.tracks.1 + 1);
+        }
+        if free_from <= beam.high {
+            self.push(beam.narrowed((free_from, beam.high)));
+        }
+        self.scratch.barriers = barriers;
+    }
+
+    fn meet_parent(&mut self, beam: Beam) {
+        let row = self.board.port_at(self.link.parent, -beam.sign).y;
+        if beam.role == Role::Arriving {
+            self.arrive(beam, None);
+        } else if self.waypoint.is_none()
+            && beam.meets((row, row))
+            && (self.link.child != self.link.parent || beam.sign > 0)
+        {
+            self.push(Beam { role: Role::Arriving, ..beam.narrowed((row, row)) });
+        }
+    }
+
+    fn meet_trunk(&mut self, beam: Beam, id: WireId) {
+        let Some(host) = self.board.wire(id) else { return };
+        let across = beam.axis.other();
+        let is_met = |&(from, to): &(Point, Point)| {
+            Axis::between(from, to) == across && Rect::spanning(from, to).contains(beam.tip())
+        };
+        let Some((index, (_, exit))) = segments(&host.points).enumerate().find(|(_, ends)| is_met(ends)) else {
+            return;
+        };
+        // The host's first segment may lie on a wire that shares its row, but is a stranger to this one.
+        if index == 0 && self.board.clashes(self.link, &[beam.tip(), exit]) {
+            return;
+        }
+        let ride = Ride::from_corner(host, index + 1);
+        let corner = across.of(exit);
+        let runs_on = host.points.get(index + 2).is_some_and(|&next| (beam.axis.of(next) - beam.front) * beam.sign > 0);
+        let (beam, bends) = match runs_on && beam.meets((corner, corner)) {
+            true => (beam.narrowed((corner, corner)), -PRICES.bend),
+            false => (beam, PRICES.new_bend()),
+        };
+        let cost = beam.cost + bends + distance(beam.tip(), exit) * PRICES.length + ride.cost;
+        self.arrive(Beam { cost, crossings: beam.crossings + ride.crossings, ..beam }, Some((id, index + 1)));
+    }
+
+    /// Chooses a track in each beam of the winning chain.
+    fn trace(&self, arrival: &Arrival) -> Vec<Point> {
+        let beams = &self.scratch.beams;
+        let host = arrival.host.and_then(|(id, corner)| Some(&self.board.wire(id)?.points[corner..])).unwrap_or(&[]);
+        let mut beam = arrival.beam;
+        let mut next_sign = host.first().map_or(0, |&exit| (beam.axis.other().of(exit) - beam.track).signum());
+        let mut end = beam.front;
+        let mut points: Vec<Point> = host.iter().rev().copied().collect();
+        loop {
+            let previous = beam.previous.map(|index| beams[index as usize]);
+            let middle = beam.low.midpoint(beam.high);
+            let track = match previous.map(|previous| previous.sign) {
+                Some(1) if next_sign < 0 => middle.min(beam.low + BERTH),
+                Some(-1) if next_sign > 0 => middle.max(beam.high - BERTH),
+                _ => middle,
+            };
+            points.push(beam.axis.point(end, track));
+            let Some(previous) = previous else { break };
+            (next_sign, end, beam) = (beam.sign, track, previous);
+        }
+        if beam.role != Role::Free {
+            points.push(self.board.port_at(self.link.child, beam.sign));
+        }
+        points.reverse();
+        points
+    }
+}

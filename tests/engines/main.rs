@@ -1,5 +1,6 @@
 //! Tests on real PostgreSQL, MariaDB and SQLite, in one binary so that they share the servers.
 
+mod dialects;
 mod introspection;
 mod probes;
 mod secrets;

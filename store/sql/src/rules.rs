@@ -1,6 +1,6 @@
 //! What the engines do differently, as far as the interpreter needs to know.
 
-use crowfoot_schema::{ConstraintKind, Dialect, Index, Name, Table};
+use crowfoot_schema::{ConstraintKind, DataType, Dialect, Index, Name, Table};
 
 pub(crate) trait Rules: Sync {
     fn habits(&self) -> Habits;
@@ -19,6 +19,11 @@ pub(crate) trait Rules: Sync {
     fn index_name(&self, table: &Table, index: &Index, is_taken: &dyn Fn(&str) -> bool) -> Name {
         // Engines that insist on a name borrow PostgreSQL's, for the indexes that a designer adds.
         crate::postgres::index_name(table, index, is_taken)
+    }
+
+    /// The type of a column that `CREATE TABLE AS` makes from one of this type.
+    fn copied_type(&self, data_type: DataType) -> DataType {
+        data_type
     }
 
     /// Does what the engine does unasked, after a statement made or changed `table`.

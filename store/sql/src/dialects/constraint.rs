@@ -223,7 +223,7 @@ impl Parser<'_> {
         };
         for (name, _, value) in settings {
             let name = name.to_lowercase();
-            let usual = if name.starts_with("allow_") { ["on"; 3] } else { ["off", "none", "0"] };
+            let usual = if name.starts_with("allow_") { ["on"; 4] } else { ["off", "none", "0", "table"] };
             if !BUILD_OPTIONS.contains(&name.as_str()) && !usual.iter().any(|usual| value.eq_ignore_ascii_case(usual)) {
                 options.insert(name, value);
             }
@@ -253,12 +253,14 @@ impl Parser<'_> {
             check.options.insert(flag, String::new());
         }
         self.eat("enforced");
+        self.eat("on conflict _");
         Ok(TableElement::Constraint(check))
     }
 
     fn foreign_key(&mut self, name: Option<Name>, column: Option<&Name>) -> Parsed<Vec<TableElement>> {
         let mut index = IndexDefinition::default();
-        if self.eat("foreign key") && self.is_mysql() {
+        let is_inline = !self.eat("foreign key");
+        if !is_inline && self.is_mysql() {
             self.mysql_index_name(&mut index)?;
         }
         let columns = match column {
@@ -275,7 +277,7 @@ impl Parser<'_> {
             ..ConstraintDefinition::new(name, Rule::ForeignKey(reference))
         };
         // MySQL 8 parses a column's REFERENCES, and ignores it.
-        if self.dialect == Dialect::MySql && column.is_some() {
+        if self.dialect == Dialect::MySql && is_inline {
             return Ok(Vec::new());
         }
         let options = Options::from([(FOR_FOREIGN_KEY.into(), index_name.unwrap_or_default().into())]);

@@ -34,7 +34,7 @@ const HARMLESS_VERBS: &str = "with|values|show|describe|desc|explain|lock|unlock
 /// What `CREATE`, `ALTER` and `DROP` may name that is no part of a diagram.
 const FOREIGN_OBJECTS: &str = "database|schema|user|role|login|server|tablespace|undo|logfile|instance|resource|\
     statistics|authorization|application|master|certificate|symmetric|asymmetric|credential|column|fulltext|xml|\
-    partition|assembly|queue|service|contract|message|route|endpoint|external|workload|search";
+    partition|assembly|queue|service|contract|message|route|endpoint|external|workload|search|prepare";
 
 pub(crate) fn lower(text: &str, dialect: Dialect) -> Statement {
     Parser::new(text, dialect).whole_statement().unwrap_or_else(Statement::not_understood)
@@ -89,6 +89,13 @@ impl Parser<'_> {
             self.rename_tables()
         } else if self.is_sql_server() && (self.eat("exec|execute") || is_bare_call) {
             self.execute()
+        } else if self.eat("begin not atomic") {
+            let holds_ddl = self.holds_dynamic_ddl() || self.seek("create|alter|drop|rename");
+            if holds_ddl {
+                Err("the block may change the schema, and is not run".into())
+            } else {
+                Ok(self.skip_as("BEGIN NOT ATOMIC"))
+            }
         } else if self.eat("call") {
             let procedure = self.qualified()?;
             Ok(self.call(&procedure.name))

@@ -37,6 +37,7 @@ impl Parser<'_> {
             "sp_addextendedproperty" | "sp_updateextendedproperty" => self.describe(&["name", "value"]),
             "sp_dropextendedproperty" => self.describe(&["name"]),
             "sp_addtype" => self.add_type(),
+            "sp_bindefault" | "sp_bindrule" => Err("bound defaults and rules are not read; use a constraint".into()),
             "sp_msforeachtable" if self.holds_dynamic_ddl() => Err(DYNAMIC.into()),
             _ => Ok(self.call(&procedure)),
         }

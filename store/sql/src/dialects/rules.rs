@@ -1,6 +1,6 @@
 //! What MySQL, MariaDB, SQLite and SQL Server do unasked: names, indexes and nullability.
 
-use crowfoot_schema::{ColumnId, Constraint, ConstraintKind, Dialect, Index, IndexPart, Name, Table};
+use crowfoot_schema::{ColumnId, Constraint, ConstraintKind, DataType, Dialect, Index, IndexPart, Name, Table};
 
 use super::alter::CONVERTED;
 use super::column::BINARY_COLLATION;
@@ -168,6 +168,19 @@ impl Rules for Sqlite {
             primary_key_forbids_null: false,
             dropped_column: DroppedColumn::IsRefused,
         }
+    }
+
+    /// Only the affinity is copied.
+    fn copied_type(&self, data_type: DataType) -> DataType {
+        let affinities: [(&str, &[&str]); 4] = [
+            ("int", &["int"]),
+            ("text", &["char", "clob", "text"]),
+            ("", &["blob"]),
+            ("real", &["real", "floa", "doub"]),
+        ];
+        let found =
+            affinities.into_iter().find(|(_, parts)| parts.iter().any(|part| data_type.as_str().contains(part)));
+        DataType::new(found.map_or(if data_type.as_str().is_empty() { "" } else { "num" }, |(affinity, _)| affinity))
     }
 
     fn finish_table(&self, _: Option<&Table>, table: &mut Table) {

@@ -33,9 +33,7 @@ impl Parser<'_> {
     }
 
     fn transaction(&mut self) -> Parsed<Option<Transaction>> {
-        Ok(Some(if self.sees("begin not atomic") {
-            return Ok(None);
-        } else if self.eat("begin") || self.eat("start transaction") {
+        Ok(Some(if self.eat("begin") || self.eat("start transaction") {
             Transaction::Begin
         } else if self.eat("commit|end") {
             Transaction::Commit

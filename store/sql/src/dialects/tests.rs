@@ -72,6 +72,13 @@ fn ddl_in_a_string_is_applied_if_it_is_whole_and_reported_if_not() {
 }
 
 #[test]
+fn a_second_database_is_reported() {
+    let script = "USE a\nCREATE TABLE t (x int);\nUSE b;\nDROP TABLE IF EXISTS t;\nCREATE TABLE t (y int);";
+    let (_, problems) = read_with_problems(MySql, script);
+    assert!(matches!(&problems[..], [only] if only.starts_with("5: the tables of database \"b\"")), "{problems:?}");
+}
+
+#[test]
 fn a_sqlite_dump_has_its_virtual_tables_and_not_their_shadows() {
     let schema = read(
         Sqlite,

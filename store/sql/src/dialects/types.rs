@@ -55,7 +55,7 @@ const SQL_SERVER_TYPES: &str = "bit tinyint smallint int integer bigint dec deci
 
 /// Any other word after a SQLite column's name is part of its type.
 const SQLITE_CONSTRAINT_WORDS: &str =
-    "constraint|primary|not|null|unique|check|default|collate|references|as|deferrable";
+    "constraint|primary|not|null|unique|check|default|collate|references|as|deferrable|autoincrement";
 
 fn spell(base: &str, arguments: &[String], suffix: &str) -> DataType {
     match arguments {
@@ -106,9 +106,6 @@ impl Parser<'_> {
             || self.sees(SQLITE_CONSTRAINT_WORDS)
             || self.sees("generated always"))
         {
-            if self.sees("auto_increment|autoincrement primary") {
-                return Err(self.expected("`PRIMARY KEY` first"));
-            }
             words.push(self.name()?.to_lowercase());
         }
         Ok(spell(&words.join(" "), &self.type_arguments()?, ""))
@@ -179,6 +176,7 @@ impl Parser<'_> {
                 return Ok(base.into());
             }
             ("float", Some(bits)) if arguments.len() == 1 => (if bits > 24 { "double" } else { "float" }.into(), &[]),
+            ("year", _) if self.dialect == Dialect::MariaDb => (base.into(), &["4"]),
             ("time" | "datetime" | "timestamp", Some(0)) | ("year", _) => (base.into(), &[]),
             ("text" | "blob", Some(length)) => {
                 // A character takes up to four bytes in the default character set.

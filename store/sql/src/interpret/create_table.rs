@@ -19,6 +19,7 @@ struct Additions {
 impl Interpreter {
     pub(super) fn create_table(&mut self, create: &CreateTable) -> Result {
         let name = self.place(&create.name, create.temporary)?;
+        self.expect_one_database()?;
         if let Some(old) = self.search().relation_at(name.schema.as_deref(), &name.name).filter(|_| create.or_replace) {
             self.drop_targets(&[Target::Relation(old)], false)?;
         }
@@ -117,7 +118,7 @@ impl Interpreter {
         let declared = table.columns.len();
         for mut column in super::views::result_columns(&found, &query.column_names) {
             let spelled = parse_type(self.dialect(), column.data_type.as_str()).ok();
-            column.data_type = self.read_type(&spelled.unwrap_or(column.data_type))?;
+            column.data_type = self.read_type(&self.rules().copied_type(spelled.unwrap_or(column.data_type)))?;
             match table.columns.iter().position(|other| self.same(&other.name, &column.name)) {
                 None => table.columns.push(column),
                 Some(at) => unless(at < declared, self.duplicate_column(table, &column.name))?,

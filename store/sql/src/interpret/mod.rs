@@ -190,7 +190,8 @@ impl Interpreter {
             Statement::If { condition, then, otherwise } => {
                 self.run_all(if self.holds(condition) { then } else { otherwise })
             }
-            Statement::Use(_) | Statement::Maintain(_) | Statement::Skipped(_) => Ok(()),
+            Statement::Use(name) => self.use_database(name),
+            Statement::Maintain(_) | Statement::Skipped(_) => Ok(()),
             Statement::NotUnderstood { cause } => Err(ErrorKind::NotUnderstood.because(cause)),
         }
     }

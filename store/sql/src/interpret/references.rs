@@ -37,7 +37,13 @@ impl WaitingKeys {
 impl Interpreter {
     /// Whether a foreign key may outlive its parent, or come before it.
     pub(super) fn allows_dangling_keys(&self) -> bool {
-        self.habits().dangling_references || self.is_set_to("foreign_key_checks", "0 off false")
+        // A program may turn MySQL's checks off before it runs a file.
+        let may_be_off = self.dialect().is_mysql_family() && self.strictness == Strictness::File;
+        self.habits().dangling_references || may_be_off || self.skips_key_checks()
+    }
+
+    fn skips_key_checks(&self) -> bool {
+        self.is_set_to("foreign_key_checks", "0 off false")
     }
 
     fn is_set_to(&self, setting: &str, values: &str) -> bool {
@@ -127,7 +133,7 @@ impl Interpreter {
         let Some(columns) = table.constraint(key.constraint).map(Constraint::columns) else { return Ok(()) };
         let parent = self.relation_named(&key.parent)?;
         // A table of exactly this name may still come.
-        if can_wait && self.allows_dangling_keys() && self.find_relation(&key.parent).is_none() {
+        if can_wait && self.skips_key_checks() && self.find_relation(&key.parent).is_none() {
             return Err(self.no_table(&key.parent));
         }
         let (child_name, parent_name) = (self.said(&table.name), self.said(&parent.name));

@@ -4,6 +4,7 @@ use crowfoot_schema::{Name, Schema};
 use rustc_hash::FxHashMap;
 
 use super::{Interpreter, Result, Snapshot};
+use crate::ErrorKind;
 use crate::search::TEMPORARY;
 use crate::statement::{CREATING_SCHEMA, Transaction};
 
@@ -16,6 +17,9 @@ pub(super) struct Session {
     /// The open transaction, which has no name, and then its savepoints.
     savepoints: Vec<(Option<Name>, Snapshot)>,
     pub has_temporaries: bool,
+    /// The database of the last `USE`, and the one in which the last table was made.
+    database: Option<Name>,
+    filled_database: Option<Name>,
 }
 
 impl Session {
@@ -53,6 +57,22 @@ impl Interpreter {
         }
         session.update_path();
         Ok(())
+    }
+
+    pub(super) fn use_database(&mut self, name: &Name) -> Result {
+        self.session.database = Some(name.clone());
+        Ok(())
+    }
+
+    /// A diagram is of one database, so the tables of a second one would mix with the first's.
+    pub(super) fn expect_one_database(&mut self) -> Result {
+        let current = self.session.database.clone();
+        match (std::mem::replace(&mut self.session.filled_database, current.clone()), current) {
+            (Some(first), Some(second)) if !self.same(&first, &second) => self.object_to(ErrorKind::NotUnderstood.because(format!(
+                "the tables of database \"{second}\" are mixed with those of \"{first}\"; read one database at a time"
+            ))),
+            _ => Ok(()),
+        }
     }
 
     pub(super) fn transaction(&mut self, step: &Transaction) -> Result {

@@ -1,0 +1,111 @@
+//! How each item of a scene looks, as shapes.
+
+mod card;
+mod group;
+mod hops;
+mod line;
+mod note;
+
+use crowfoot_layout::Rect;
+pub(crate) use group::map_labels;
+use hops::Uprights;
+use lyon::math::{Box2D, point};
+
+use crate::scene::Light;
+use crate::shape::{Pen, Radii, Shape, Spot, Style, Text, outline};
+use crate::{Colour, Detail, Item, Scene, Theme};
+
+/// Further out, a hop would be a smudge.
+const LEAST_ZOOM_FOR_HOPS: f32 = 0.6;
+/// How much wider than ours a viewer's own font may be.
+const WIDEST_SUBSTITUTE: f32 = 1.12;
+/// From the middle of a line of text down to its baseline, in ems.
+const BASELINE_DROP: f32 = 0.36;
+const LINE_SPACING: f32 = 1.25;
+
+pub(crate) struct Painter<'a> {
+    scene: &'a Scene,
+    theme: &'a Theme,
+    detail: Detail,
+    uprights: Option<Uprights>,
+    shapes: Vec<Shape>,
+}
+
+pub(crate) fn has_hops(detail: Detail, zoom: f32) -> bool {
+    detail == Detail::Columns && zoom >= LEAST_ZOOM_FOR_HOPS
+}
+
+impl<'a> Painter<'a> {
+    /// Lines hop where they cross within `hops_within`.
+    pub fn new(scene: &'a Scene, detail: Detail, hops_within: Option<Rect>) -> Self {
+        let uprights = hops_within.map(|area| Uprights::within(scene.picture(), area));
+        Self { scene, theme: scene.theme(), detail, uprights, shapes: Vec::new() }
+    }
+
+    /// The item's shapes, from the bottom up; none if it is gone.
+    pub fn paint(&mut self, item: Item) -> &[Shape] {
+        self.shapes.clear();
+        let scene = self.scene;
+        let picture = scene.picture();
+        match item {
+            Item::Group(id) => picture.group(id).map(|group| self.group(group)),
+            Item::Line(id) => picture.line(id).map(|line| self.line(line)),
+            Item::Note(id) => scene.note(id).map(|note| self.note(id, note)),
+            Item::Card(id) => picture.card(id).map(|card| self.card(card)),
+        };
+        &self.shapes
+    }
+
+    /// On the map, strokes keep one width on screen, so its shapes serve at every zoom.
+    fn pen(&self, colour: Colour, width: f32) -> Pen {
+        let pen = Pen::new(colour, width);
+        if self.detail == Detail::Blocks { Pen { width: 0.0, ..pen } } else { pen }
+    }
+
+    /// The outline of something that is selected or under the pointer.
+    fn accent_pen(&self, item: Item) -> Option<Pen> {
+        match self.scene.lighting.on(item)? {
+            Light::Selected => Some(self.pen(self.theme.accent, 2.0)),
+            Light::Hovered => Some(self.pen(self.theme.accent, 1.0)),
+            Light::Related => None,
+        }
+    }
+
+    fn rounded(&self, radius: f32) -> Radii {
+        Radii::all(if self.detail == Detail::Blocks { 0.0 } else { radius })
+    }
+
+    fn fill(&mut self, area: Box2D, radii: Radii, colour: Colour) {
+        self.shapes.push(Shape::Fill { area, radii, colour });
+    }
+
+    fn outline(&mut self, area: Box2D, radii: Radii, pen: Pen) {
+        self.shapes.push(Shape::Stroke { path: outline(area, radii), pen });
+    }
+
+    /// Writes as much as fits in `room` from `left`, which is at half the text's height. Returns its width.
+    fn write(&mut self, text: &str, style: Style, left: Spot, room: f32) -> f32 {
+        let text = style.elide(text, room);
+        let width = style.width(&text);
+        if !text.trim().is_empty() {
+            let at = point(left.x, left.y + style.size * BASELINE_DROP);
+            self.shapes.push(Shape::Text(Text { text, style, at, is_tight: width * WIDEST_SUBSTITUTE > room }));
+        }
+        width
+    }
+
+    /// Writes lines from the top of the area, each with a `share` of its spare width on the left.
+    fn write_lines(&mut self, lines: &[String], style: Style, area: Box2D, share: f32) {
+        for (index, line) in lines.iter().enumerate() {
+            let line = line.trim_end();
+            let indent = (area.width() - style.width(line)) * share;
+            let left = point(area.min.x + indent, area.min.y + (index as f32 + 0.5) * style.size * LINE_SPACING);
+            self.write(line, style, left, area.width());
+        }
+    }
+}
+
+/// How many lines of that style fit in a height.
+fn lines_in(height: f32, style: Style) -> usize {
+    (height / (style.size * LINE_SPACING)) as usize
+}

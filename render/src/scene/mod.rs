@@ -1,0 +1,247 @@
+//! A picture, how it is marked, and a record of which items must be painted again.
+
+mod emphasis;
+mod pick;
+mod tints;
+
+use std::cmp::Reverse;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use crowfoot_layout::{MAX_COORDINATE, Picture, PictureChanges, Rect};
+use crowfoot_schema::{ColumnId, ConstraintId, Diagram, GroupId, Note, NoteId, Point, TableId};
+pub use emphasis::Emphasis;
+pub(crate) use emphasis::{Light, Lighting};
+pub use pick::Hit;
+use rustc_hash::FxHashMap;
+pub use tints::{Tint, Tints};
+
+use crate::Theme;
+
+/// How far marks, outlines and line ends reach beyond an item's bounds.
+pub(crate) const OVERHANG: i32 = 16;
+/// A canvas that has missed more touches than this paints everything again.
+const MOST_REMEMBERED_TOUCHES: usize = 200_000;
+
+/// In the order in which the kinds are drawn.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Item {
+    Group(GroupId),
+    Line(ConstraintId),
+    Note(NoteId),
+    Card(TableId),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Alert {
+    Hint,
+    Warning,
+    Error,
+}
+
+/// Lint marks, on a column's row or, for `None`, on the card's header.
+pub type Alerts = FxHashMap<(TableId, Option<ColumnId>), Alert>;
+
+/// What lies on what: the smaller of two things is on top, so that neither is wholly hidden.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Height(Reverse<i64>, Point, pub Item);
+
+/// How far a canvas has followed a scene.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Bookmark {
+    /// Unique among all scenes, and replaced whenever everything changes.
+    edition: u64,
+    touches: usize,
+}
+
+pub struct Scene {
+    picture: Picture,
+    theme: Theme,
+    emphasis: Emphasis,
+    pub(crate) lighting: Lighting,
+    pub(crate) tints: Tints,
+    pub(crate) alerts: Alerts,
+    edition: u64,
+    revision: u64,
+    touched: Vec<Item>,
+}
+
+pub(crate) fn unique_number() -> u64 {
+    static NEXT: AtomicU64 = AtomicU64::new(1);
+    NEXT.fetch_add(1, Ordering::Relaxed)
+}
+
+impl Scene {
+    pub fn new(picture: Picture, theme: Theme) -> Self {
+        Self {
+            picture,
+            theme,
+            emphasis: Emphasis::default(),
+            lighting: Lighting::default(),
+            tints: Tints::default(),
+            alerts: Alerts::default(),
+            edition: unique_number(),
+            revision: unique_number(),
+            touched: Vec::new(),
+        }
+    }
+
+    pub fn picture(&self) -> &Picture {
+        &self.picture
+    }
+
+    pub fn theme(&self) -> &Theme {
+        &self.theme
+    }
+
+    /// Changes with the geometry, the theme and the tints, but not with emphasis.
+    pub fn revision(&self) -> u64 {
+        self.revision
+    }
+
+    pub fn update(&mut self, diagram: &Diagram) {
+        let changes = self.picture.update(diagram);
+        self.follow(changes);
+        self.relight();
+    }
+
+    /// Shows the tables at an offset from their places in the last [`Self::update`].
+    pub fn drag(&mut self, tables: &[TableId], offset: Point) {
+        let changes = self.picture.drag(tables, offset);
+        self.follow(changes);
+    }
+
+    pub fn set_picture(&mut self, picture: Picture) {
+        self.picture = picture;
+        self.relight();
+        self.touch_everything();
+    }
+
+    pub fn set_theme(&mut self, theme: Theme) {
+        if self.theme != theme {
+            self.theme = theme;
+            self.touch_everything();
+        }
+    }
+
+    pub fn set_emphasis(&mut self, emphasis: Emphasis) {
+        if self.emphasis != emphasis {
+            self.emphasis = emphasis;
+            self.relight();
+        }
+    }
+
+    pub fn set_tints(&mut self, tints: Tints) {
+        let before = std::mem::replace(&mut self.tints, tints);
+        let touched = before.items().chain(self.tints.items()).collect();
+        self.touch(touched);
+        self.revision = unique_number();
+    }
+
+    pub fn set_alerts(&mut self, alerts: Alerts) {
+        let differing = alerts.keys().chain(self.alerts.keys()).filter(|&key| alerts.get(key) != self.alerts.get(key));
+        self.touch(differing.map(|&(table, _)| Item::Card(table)).collect());
+        self.alerts = alerts;
+    }
+
+    pub fn bounds_of(&self, item: Item) -> Option<Rect> {
+        match item {
+            Item::Group(id) => self.picture.group(id).map(|group| group.rect),
+            Item::Line(id) => Rect::around(self.picture.line(id)?.points.iter().map(|&at| Rect::spanning(at, at))),
+            Item::Note(id) => self.note(id).map(note_rect),
+            Item::Card(id) => self.picture.card(id).map(|card| card.rect),
+        }
+    }
+
+    /// The cards and notes that a marquee touches, from the top left.
+    pub fn items_in(&self, marquee: Rect) -> Vec<Item> {
+        let mut items: Vec<_> = self.notes_in(marquee).chain(self.cards_in(marquee)).collect();
+        items.sort_by_cached_key(|&item| (self.bounds_of(item).map(|rect| (rect.min.y, rect.min.x)), item));
+        items
+    }
+
+    pub(crate) fn note(&self, id: NoteId) -> Option<&Note> {
+        self.picture.diagram().sheet_of(self.picture.context())?.notes.get(&id).map(|note| &**note)
+    }
+
+    /// Whatever may leave a mark in the area, in no order.
+    pub(crate) fn drawn_in(&self, area: Rect) -> impl Iterator<Item = Item> {
+        let area = area.grown(OVERHANG);
+        let lines = self.picture.lines_in(area).into_iter().map(|line| Item::Line(line.id));
+        self.groups_in(area).chain(lines).chain(self.notes_in(area)).chain(self.cards_in(area))
+    }
+
+    pub(crate) fn height(&self, item: Item) -> Height {
+        let rect = self.bounds_of(item).unwrap_or_default();
+        Height(Reverse(i64::from(rect.width()) * i64::from(rect.height())), rect.min, item)
+    }
+
+    /// The other items of its kind that it overlaps. Lines have none: their order does not show.
+    pub(crate) fn overlapping(&self, item: Item) -> Vec<Item> {
+        let Some(rect) = self.bounds_of(item) else { return Vec::new() };
+        let is_other = |other: &Item| *other != item;
+        match item {
+            Item::Group(_) => self.groups_in(rect).filter(is_other).collect(),
+            Item::Line(_) => Vec::new(),
+            Item::Note(_) => self.notes_in(rect).filter(is_other).collect(),
+            Item::Card(_) => self.cards_in(rect).filter(is_other).collect(),
+        }
+    }
+
+    pub(crate) fn bookmark(&self) -> Bookmark {
+        Bookmark { edition: self.edition, touches: self.touched.len() }
+    }
+
+    /// The items to paint again, with repeats; `None` for all of them.
+    pub(crate) fn touched_since(&self, bookmark: Bookmark) -> Option<&[Item]> {
+        self.touched.get(bookmark.touches..).filter(|_| bookmark.edition == self.edition)
+    }
+
+    fn groups_in(&self, area: Rect) -> impl Iterator<Item = Item> {
+        self.picture.groups().filter(move |group| group.rect.touches(area)).map(|group| Item::Group(group.id))
+    }
+
+    fn notes_in(&self, area: Rect) -> impl Iterator<Item = Item> {
+        self.picture.notes().filter(move |(_, note)| note_rect(note).touches(area)).map(|(id, _)| Item::Note(id))
+    }
+
+    fn cards_in(&self, area: Rect) -> impl Iterator<Item = Item> {
+        self.picture.cards_in(area).map(|card| Item::Card(card.id))
+    }
+
+    fn follow(&mut self, changes: PictureChanges) {
+        let mut items: Vec<_> = changes.cards.into_iter().map(Item::Card).collect();
+        items.extend(changes.notes.into_iter().map(Item::Note));
+        items.extend(changes.groups.into_iter().map(Item::Group));
+        // What a thing has moved under now lies on something, and is drawn in another way.
+        let covering: Vec<_> = items.iter().flat_map(|&item| self.overlapping(item)).collect();
+        items.extend(covering.into_iter().chain(changes.lines.into_iter().map(Item::Line)));
+        if !items.is_empty() {
+            self.revision = unique_number();
+        }
+        self.touch(items);
+    }
+
+    fn relight(&mut self) {
+        let before = std::mem::replace(&mut self.lighting, Lighting::of(&self.emphasis, &self.picture));
+        self.touch(before.differences(&self.lighting));
+    }
+
+    fn touch(&mut self, items: Vec<Item>) {
+        self.touched.extend(items);
+        if self.touched.len() > MOST_REMEMBERED_TOUCHES {
+            self.touch_everything();
+        }
+    }
+
+    fn touch_everything(&mut self) {
+        self.touched.clear();
+        self.edition = unique_number();
+        self.revision = unique_number();
+    }
+}
+
+pub(crate) fn note_rect(note: &Note) -> Rect {
+    let rect = Rect::new(note.at, note.size);
+    let on_canvas = |at: Point| Point::from([at.x, at.y].map(|along| along.clamp(-MAX_COORDINATE, MAX_COORDINATE)));
+    Rect::spanning(on_canvas(rect.min), on_canvas(rect.max))
+}

@@ -1,6 +1,7 @@
 //! The `crowfoot` binary. It wires the other crates to a terminal, and holds no schema logic.
 
 mod commands;
+mod credentials;
 mod source;
 mod store;
 mod terminal;

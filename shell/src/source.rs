@@ -1,10 +1,12 @@
 //! What a command takes as SOURCE.
 
 use anyhow::Result;
-use crowfoot_schema::Dialect;
-use crowfoot_source::{Loaded, Options};
+use crowfoot_db::{Keychain, Secrets, Target};
+use crowfoot_owner::Home;
+use crowfoot_schema::{Dialect, Origin};
+use crowfoot_source::{Kind, Loaded, Options};
 
-use crate::{store, terminal};
+use crate::{credentials, store, terminal};
 
 /// `auto`, or a dialect.
 #[derive(Clone, Copy, Default)]
@@ -32,12 +34,17 @@ pub struct SourceOptions {
     /// The connection to read from a laranex-schema document that has several
     #[arg(long, value_name = "NAME")]
     connection: Option<String>,
+    /// A command that prints the database's password; it runs without a shell
+    #[arg(long, value_name = "COMMAND")]
+    password_command: Option<String>,
 }
 
 impl SourceOptions {
     pub fn options(&self) -> Options {
-        let Self { dialect, strict, include, exclude, connection } = self.clone();
-        Options { dialect: dialect.0, strict, include, exclude, connection, typed: true, ..Options::default() }
+        let Self { dialect, strict, include, exclude, connection, password_command } = self.clone();
+        // Without a data folder, sources can still be read; only approvals cannot be kept.
+        let home = Home::from_environment().ok().map(|home| home.path().to_owned());
+        Options { dialect: dialect.0, strict, include, exclude, connection, home, typed: true, password_command }
     }
 
     /// Reads the source, and says on stderr what was chosen and what was left out.
@@ -45,11 +52,27 @@ impl SourceOptions {
         if let Some(diagram) = store::diagram_named(source)? {
             return Ok(crowfoot_source::of_diagram(diagram, source, &self.options())?);
         }
-        let loaded = terminal::with_progress(|progress| crowfoot_source::read(source, &self.options(), progress))?;
-        for notice in &loaded.notices {
-            terminal::warn(format_args!("{}: {notice}", loaded.diagram.properties.name));
-        }
-        loaded.problems.iter().for_each(|problem| terminal::warn(format_args!("warning: {problem}")));
-        Ok(loaded)
+        let options = self.options();
+        let read = |progress: &_| crowfoot_source::read(source, &options, progress);
+        credentials::read_asking(&options.secrets(), || options.target(source), read).inspect(report)
     }
+}
+
+/// Reads again what a diagram was made from, which a pulled file may have changed.
+pub fn load_origin(origin: &Origin, dialect: Dialect) -> Result<Loaded> {
+    let home = Home::from_environment()?;
+    let read = |progress: &_| crowfoot_source::read_origin(origin, dialect, home.path(), progress);
+    let secrets = Secrets::new(home.path(), Keychain::system());
+    let loaded = credentials::read_asking(&secrets, || Target::from_origin(origin), read).inspect(report)?;
+    if loaded.kind == Kind::Database {
+        credentials::remember(&secrets, &Target::from_origin(origin)?)?;
+    }
+    Ok(loaded)
+}
+
+fn report(loaded: &Loaded) {
+    for notice in &loaded.notices {
+        terminal::warn(format_args!("{}: {notice}", loaded.diagram.properties.name));
+    }
+    loaded.problems.iter().for_each(|problem| terminal::warn(format_args!("warning: {problem}")));
 }

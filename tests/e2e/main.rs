@@ -1,6 +1,7 @@
 //! Tests of the `crowfoot` binary, as people, scripts and agents use it.
 
 mod history;
+mod live;
 mod snapshot;
 mod support;
 mod terminal;

@@ -4,11 +4,12 @@ use std::path::Path;
 use std::process::ExitCode;
 
 use anyhow::Result;
+use crowfoot_db::Target;
 use crowfoot_workspace::{Author, Import, Imported};
 
 use crate::source::SourceOptions;
 use crate::store::requests::Request;
-use crate::{store, terminal};
+use crate::{credentials, store, terminal};
 
 /// Store a source as a diagram, laid out and routed, or a journal with its whole history
 #[derive(clap::Args)]
@@ -38,6 +39,9 @@ pub fn import(source: &str, name: Option<&str>, reading: &SourceOptions) -> Resu
         Some(import) => import,
         None => Import::from(reading.load(source)?),
     };
+    if Target::is_database(source) {
+        credentials::remember(&options.secrets(), &options.target(source)?)?;
+    }
     if let Some(name) = name {
         import = import.named(name);
     }

@@ -4,12 +4,11 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::{Context, Result, ensure};
-use crowfoot_owner::Home;
 use crowfoot_schema::{Conflict, Dialect, Origin};
 use crowfoot_workspace::{Import, Side};
 
 use crate::store::requests::Action;
-use crate::{store, terminal};
+use crate::{source, store, terminal};
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -101,11 +100,7 @@ fn conflicts(name: &str) -> Result<Vec<Conflict>> {
 fn refresh(name: &str) -> Result<()> {
     let (origin, dialect): (Option<Origin>, Dialect) = store::ask_about(name, Action::Origin)?;
     let origin = origin.with_context(|| format!("{name} was not made from a source that can be read again"))?;
-    let home = Home::from_environment()?;
-    let loaded =
-        terminal::with_progress(|progress| crowfoot_source::read_origin(&origin, dialect, home.path(), progress))?;
-    loaded.problems.iter().for_each(|problem| terminal::warn(format_args!("warning: {problem}")));
-    act(name, Action::Refresh(Import::from(loaded)))?;
+    act(name, Action::Refresh(Import::from(source::load_origin(&origin, dialect)?)))?;
     store::warn_of_conflicts(name, &conflicts(name)?);
     Ok(())
 }

@@ -93,6 +93,11 @@ impl Target {
         Self { password_command: command.map(str::to_owned), ..self }
     }
 
+    /// Whether it has a password or a command of its own, in which case no other is tried.
+    pub fn brings_password(&self) -> bool {
+        self.password.is_some() || self.password_command.is_some()
+    }
+
     /// With a SQLite file's path made absolute, so that its location holds in any working folder.
     pub fn absolute(mut self) -> Self {
         if let Place::File(path) = &mut self.place

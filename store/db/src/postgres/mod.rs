@@ -78,7 +78,7 @@ fn warnings(catalog: &Catalog) -> Vec<String> {
         let counts = [(tables.len(), "table"), (views.len(), "view"), (closed, "schema")]
             .into_iter()
             .filter(|(count, _)| *count > 0);
-        let parts = counts.map(|(count, noun)| counted(count, noun)).join(" and ");
+        let parts = counts.map(|(count, noun)| counted(count, noun)).join(", ");
         format!("this role sees only part of the database: left out {parts} on which it has no privilege")
     });
     let loose_keys = own(&catalog.rows.constraints, &|row| row.text("contype") == "f" && !is_shown(row, "confrelid"));

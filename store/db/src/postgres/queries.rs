@@ -56,7 +56,7 @@ pub(super) fn fetch(session: &mut Session, version: u32) -> Result<Rows, Failure
         indexes: rows(&INDEXES.replace("$nulls_not_distinct", since(15, "indnullsnotdistinct")))?,
         operator_classes: rows(OPERATOR_CLASSES)?,
         collations: rows(COLLATIONS)?,
-        types: rows(TYPES)?,
+        types: rows(&TYPES.replace("$multirange", since(14, "rngmultitypid")))?,
         sequences: rows(SEQUENCES)?,
         last_numbers: rows(LAST_NUMBERS)?,
         functions: rows(FUNCTIONS)?,
@@ -167,6 +167,8 @@ const TYPES: &str = "
                                     WHERE o.oid = rngsubopc AND NOT opcdefault),
          ', collation = ' || (SELECT quote_ident(collname) FROM pg_collation l
                               WHERE l.oid = rngcollation AND collname <> 'default'),
+         ', multirange_type_name = ' || (SELECT format_type(m.oid, NULL) FROM pg_type m WHERE m.oid = $multirange
+           AND m.typname NOT IN (t.typname || '_multirange', regexp_replace(t.typname, 'range', 'multirange'))),
          ', subtype_diff = ' || nullif(rngsubdiff, 0)::regproc, ')')
        FROM pg_range WHERE rngtypid = t.oid) AS range
     FROM pg_type t

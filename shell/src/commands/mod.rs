@@ -4,6 +4,7 @@ mod completions;
 mod export;
 mod history;
 mod import;
+mod lint;
 mod list;
 mod manual;
 mod mcp;
@@ -41,6 +42,7 @@ pub struct Crowfoot {
 enum Command {
     Import(import::Arguments),
     Export(export::Arguments),
+    Lint(lint::Arguments),
     List(list::Arguments),
     History(history::Arguments),
     #[command(flatten)]
@@ -59,6 +61,7 @@ impl Crowfoot {
         match self.command {
             Command::Export(arguments) => export::run(arguments),
             Command::Import(arguments) => import::run(arguments),
+            Command::Lint(arguments) => lint::run(arguments),
             Command::List(arguments) => list::run(arguments),
             Command::History(arguments) => history::run(arguments),
             Command::Stored(command) => stored::run(command),

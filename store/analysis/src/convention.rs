@@ -2,6 +2,7 @@
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
+use std::sync::{Mutex, PoisonError};
 
 use crowfoot_schema::{Column, DataType, Dialect, Identity, Schema, Table};
 use heck::{ToLowerCamelCase, ToShoutySnakeCase, ToSnakeCase, ToUpperCamelCase};
@@ -131,7 +132,7 @@ fn commonest<T: Ord>(values: impl Iterator<Item = T>) -> Option<T> {
 }
 
 /// A quick test, good enough for a vote among many names.
-pub fn looks_plural(name: &str) -> bool {
+fn looks_plural(name: &str) -> bool {
     let name = name.to_ascii_lowercase();
     name.ends_with('s') && !["ss", "us", "is"].iter().any(|ending| name.ends_with(ending))
 }
@@ -144,5 +145,11 @@ pub fn singular(name: &str) -> String {
 fn inflect(name: &str, plural: bool) -> String {
     let words = name.to_snake_case();
     let (head, last) = words.split_at(words.rfind('_').map_or(0, |underscore| underscore + 1));
-    format!("{head}{}", pluralizer::pluralize(last, if plural { 2 } else { 1 }, false))
+    // The library tries a hundred patterns on each word, and lint asks again after every edit.
+    static KNOWN: Mutex<BTreeMap<(String, bool), String>> = Mutex::new(BTreeMap::new());
+    let mut known = KNOWN.lock().unwrap_or_else(PoisonError::into_inner);
+    let word = known
+        .entry((last.to_owned(), plural))
+        .or_insert_with(|| pluralizer::pluralize(last, if plural { 2 } else { 1 }, false));
+    format!("{head}{word}")
 }

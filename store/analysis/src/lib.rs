@@ -2,5 +2,7 @@
 
 pub mod convention;
 pub mod dependencies;
+pub mod implied;
+pub mod lint;
 pub mod search;
 pub mod type_names;

@@ -47,7 +47,7 @@ pub(crate) struct Builder<'a> {
 }
 
 impl<'a> Builder<'a> {
-    /// A sketch may hold what no engine would accept yet, such as an unknown type. Lint says so.
+    /// A sketch may hold what no engine would accept yet, such as an unknown type.
     pub fn new(dialect: Dialect) -> Self {
         Self {
             dialect,

@@ -69,6 +69,21 @@ impl Dialect {
         }
     }
 
+    /// The longest name that the engine keeps whole, as [`Self::name_length`] measures it.
+    pub fn longest_name(self) -> usize {
+        match self {
+            Self::Postgres => 63,
+            Self::MySql | Self::MariaDb => 64,
+            Self::SqlServer => 128,
+            Self::Sqlite => usize::MAX,
+        }
+    }
+
+    /// PostgreSQL counts bytes, and the others characters.
+    pub fn name_length(self, name: &str) -> usize {
+        if self == Self::Postgres { name.len() } else { name.chars().count() }
+    }
+
     pub fn is_mysql_family(self) -> bool {
         matches!(self, Self::MySql | Self::MariaDb)
     }

@@ -331,6 +331,24 @@ impl Table {
         keys.chain(indexes.filter_map(|index| index.parts.iter().map(IndexPart::column).collect()))
     }
 
+    /// Whether an index finds the rows that have given values in these columns.
+    pub fn is_indexed(&self, columns: &[ColumnId]) -> bool {
+        let leads = |leading: &[ColumnId]| {
+            leading.get(..columns.len()).is_some_and(|leading| columns.iter().all(|column| leading.contains(column)))
+        };
+        let serves = |index: &Index| {
+            // An index of the rows where the columns are not NULL holds every row that a value can find.
+            let is_whole = index.predicate.as_ref().is_none_or(|predicate| {
+                predicate.to_ascii_lowercase().contains("is not null")
+                    && index.expression_columns.iter().all(|column| columns.contains(column))
+            });
+            is_whole && leads(&index.parts.iter().map_while(IndexPart::column).collect::<Vec<_>>())
+        };
+        self.constraints.iter().filter_map(Constraint::key).any(|key| leads(&key.columns))
+            || self.indexes.iter().any(serves)
+            || self.is_unique(columns)
+    }
+
     /// Whether no two rows can agree on all of these columns.
     pub fn is_unique(&self, columns: &[ColumnId]) -> bool {
         self.unique_column_sets().any(|set| set.iter().all(|column| columns.contains(column)))

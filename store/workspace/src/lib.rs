@@ -6,6 +6,7 @@
 
 pub mod bench;
 mod catalogue;
+pub mod edit;
 mod file;
 mod folders;
 mod import;

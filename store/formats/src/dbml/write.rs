@@ -1,6 +1,7 @@
 //! Writes a diagram as DBML. The language has no views, functions, triggers or partial indexes.
 
 use crowfoot_schema::*;
+use itertools::Itertools;
 
 pub fn write(diagram: &Diagram) -> String {
     let schema = &diagram.schema;
@@ -14,9 +15,12 @@ pub fn write(diagram: &Diagram) -> String {
     }
     let tables = schema.tables.sorted();
     blocks.extend(tables.iter().map(|table| table_block(schema, table)));
-    let references: Vec<_> = tables
-        .iter()
-        .flat_map(|table| table.relations().filter_map(|(constraint, key)| reference(schema, table, constraint, key)))
+    // DBML refuses a second reference between the same columns.
+    let relations =
+        tables.iter().flat_map(|table| table.relations().map(move |(constraint, key)| (table, constraint, key)));
+    let references: Vec<_> = relations
+        .unique_by(|(table, _, key)| (table.id, &key.columns, key.parent, &key.parent_columns))
+        .filter_map(|(table, constraint, key)| reference(schema, table, constraint, key))
         .collect();
     blocks.extend((!references.is_empty()).then(|| references.join("\n")));
     let mut groups: Vec<_> = diagram.sheet.groups.values().collect();

@@ -75,12 +75,7 @@ impl<'a> Reader<'a> {
 
     /// Prisma's own name for a key or an index, cut to the engine's limit before its suffix.
     fn default_name(&self, table: &str, columns: &[Name], suffix: &str) -> Name {
-        let limit = match self.builder.dialect {
-            Dialect::Postgres => 63,
-            Dialect::MySql | Dialect::MariaDb => 64,
-            Dialect::SqlServer => 128,
-            Dialect::Sqlite => usize::MAX,
-        };
+        let limit = self.builder.dialect.longest_name();
         let stem = std::iter::once(table).chain(columns.iter().map(Name::as_str)).collect::<Vec<_>>().join("_");
         format!("{}_{suffix}", &stem[..stem.floor_char_boundary(limit - suffix.len() - 1)]).into()
     }

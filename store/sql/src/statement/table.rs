@@ -1,6 +1,6 @@
 //! Statements about tables and their indexes.
 
-use crowfoot_schema::{Action, Column, DataType, Deferral, Identity, Name, Options, QualifiedName};
+use crowfoot_schema::{Action, Column, DataType, Deferral, ForeignKey, Identity, Name, Options, QualifiedName, Table};
 
 use super::SequenceSetting;
 
@@ -301,6 +301,21 @@ impl ConstraintDefinition {
             not_valid: false,
             options: Options::new(),
             comment: None,
+        }
+    }
+}
+
+impl Reference {
+    pub fn of(child: &Table, parent: &Table, key: &ForeignKey) -> Self {
+        let names = |table: &Table, ids| table.column_names(ids).into_iter().map(Name::from).collect();
+        Self {
+            columns: names(child, &key.columns),
+            parent: parent.name.clone(),
+            parent_columns: names(parent, &key.parent_columns),
+            on_delete: key.on_delete,
+            on_update: key.on_update,
+            on_delete_columns: names(child, &key.on_delete_columns),
+            match_full: key.match_full,
         }
     }
 }

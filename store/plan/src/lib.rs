@@ -1,1 +1,21 @@
-//! DDL out for each dialect, comparison of two sources, and the migration planner. Knows nothing of connections.
+//! DDL out: a whole schema, the same in another dialect, or the migration between two schemas.
+//! Knows nothing of connections.
+
+mod compare;
+mod convert;
+mod meaning;
+mod planner;
+mod script;
+mod text;
+mod write;
+
+pub use compare::compare;
+pub use convert::{Converted, convert};
+use crowfoot_schema::Schema;
+pub use planner::plan;
+pub use script::{Loss, Plan, Planned};
+
+/// The script that creates `schema` in an empty database of its dialect.
+pub fn write(schema: &Schema) -> String {
+    plan(&Schema::new(schema.dialect), schema).script()
+}

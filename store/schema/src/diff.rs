@@ -6,8 +6,8 @@ use rustc_hash::FxHashMap;
 
 use crate::*;
 
-/// Each list is ordered by name. Former names, dependencies and the order of a table's parts are
-/// bookkeeping, and are no difference.
+/// Each list is ordered by name. Former names, dependencies, the numbers in names that an engine
+/// made up and the order of a table's parts are bookkeeping, and are no difference.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Diff {
     pub namespaces: Vec<Change<Arc<Namespace>>>,
@@ -37,12 +37,13 @@ impl Diff {
 }
 
 pub fn diff(old: &Schema, new: &Schema) -> Diff {
+    let tables = by_name(old.tables.changes(&new.tables)).into_iter();
     Diff {
         namespaces: differing(&old.namespaces, &new.namespaces, Namespace::clone),
         extensions: differing(&old.extensions, &new.extensions, Extension::clone),
         types: differing(&old.types, &new.types, type_essence),
         sequences: differing(&old.sequences, &new.sequences, Sequence::clone),
-        tables: by_name(old.tables.changes(&new.tables)).into_iter().filter_map(table_diff).collect(),
+        tables: tables.filter_map(|table| table_diff(table, new.dialect)).collect(),
         views: differing(&old.views, &new.views, view_essence),
         functions: differing(&old.functions, &new.functions, |function| {
             (function.name.clone(), function.definition.clone(), function.comment.clone())
@@ -68,13 +69,14 @@ fn differing<T: Object, E: Eq>(old: &Objects<T>, new: &Objects<T>, essence: impl
     by_name(changes)
 }
 
-fn table_diff(table: Change<Arc<Table>>) -> Option<TableDiff> {
+fn table_diff(table: Change<Arc<Table>>, dialect: Dialect) -> Option<TableDiff> {
     let id = table.latest()?.id;
     let Some((before, after)) = table.both() else {
         return Some(TableDiff { id, table, columns: Vec::new(), constraints: Vec::new(), indexes: Vec::new() });
     };
     let columns = differing_parts(&before.columns, &after.columns, column_essence);
-    let constraints = differing_parts(&before.constraints, &after.constraints, constraint_essence);
+    let constraints =
+        differing_parts(&before.constraints, &after.constraints, |constraint| constraint_essence(constraint, dialect));
     let indexes = differing_parts(&before.indexes, &after.indexes, index_essence);
     let head = |table: &Table| Table { former_names: Vec::new(), ..table.head() };
     let is_same = columns.is_empty() && constraints.is_empty() && indexes.is_empty() && head(before) == head(after);
@@ -82,7 +84,10 @@ fn table_diff(table: Change<Arc<Table>>) -> Option<TableDiff> {
 }
 
 /// Dropped parts first, then the others in their new order.
-fn differing_parts<T: Identified + Clone + Eq>(old: &[T], new: &[T], essence: fn(&T) -> T) -> Vec<Change<T>> {
+fn differing_parts<T: Identified + Clone + Eq>(old: &[T], new: &[T], essence: impl Fn(&T) -> T) -> Vec<Change<T>> {
+    if old == new {
+        return Vec::new();
+    }
     let mut unmatched: FxHashMap<_, _> = old.iter().map(|part| (part.id(), part)).collect();
     let kept: Vec<_> = new
         .iter()
@@ -99,8 +104,9 @@ fn column_essence(column: &Column) -> Column {
     Column { former_names: Vec::new(), inherited: false, ..column.clone() }
 }
 
-fn constraint_essence(constraint: &Constraint) -> Constraint {
+fn constraint_essence(constraint: &Constraint, dialect: Dialect) -> Constraint {
     let mut essence = Constraint { inherited: false, ..constraint.clone() };
+    essence.name.take_if(|_| constraint.has_made_up_name(dialect));
     if let ConstraintKind::Check(check) | ConstraintKind::Exclusion(check) = &mut essence.kind {
         check.columns.clear();
     }
@@ -113,8 +119,11 @@ fn index_essence(index: &Index) -> Index {
 
 fn type_essence(user_type: &UserType) -> UserType {
     let mut essence = UserType { former_names: Vec::new(), ..user_type.clone() };
-    if let TypeKind::Enum(labels) = &mut essence.kind {
-        labels.iter_mut().for_each(|label| label.former_names.clear());
+    match &mut essence.kind {
+        TypeKind::Enum(labels) => labels.iter_mut().for_each(|label| label.former_names.clear()),
+        TypeKind::Composite(attributes) => attributes.iter_mut().for_each(|attribute| attribute.former_names.clear()),
+        TypeKind::Domain(domain) => domain.checks.sort_by(|a, b| a.name.cmp(&b.name)),
+        TypeKind::Other(_) => {}
     }
     essence
 }

@@ -88,6 +88,15 @@ impl Dialect {
         matches!(self, Self::MySql | Self::MariaDb)
     }
 
+    /// The name in a form that is equal wherever [`Self::same_name`] holds.
+    pub fn fold(self, name: &str) -> Name {
+        match self {
+            Self::Postgres => name.into(),
+            Self::Sqlite => Name::from(name).to_ascii_lowercase(),
+            _ => Name::from_str_to_lowercase(name),
+        }
+    }
+
     /// Whether two names of columns, indexes or constraints name the same thing.
     pub fn same_name(self, left: &str, right: &str) -> bool {
         match self {

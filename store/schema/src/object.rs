@@ -216,6 +216,18 @@ pub enum AttachmentKind {
     Other,
 }
 
+impl AttachmentKind {
+    pub fn noun(self) -> &'static str {
+        match self {
+            Self::Policy => "policy",
+            Self::Grant => "grant",
+            Self::Owner => "owner",
+            Self::Rule => "rule",
+            Self::Other => "object",
+        }
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Dependency {

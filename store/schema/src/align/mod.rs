@@ -188,7 +188,7 @@ impl Aligner<'_> {
         ids.functions.extend(functions.id_changes());
 
         let mut triggers = by_id(&old.triggers, &new.triggers);
-        let name = |trigger: &Trigger| pairing::folded(&trigger.name.name, old.dialect);
+        let name = |trigger: &Trigger| old.dialect.fold(&trigger.name.name);
         triggers.by_keys(|old| Some((old.table, name(old))), |new| Some((ids.table(new.table), name(new))));
         ids.triggers.extend(triggers.id_changes());
 

@@ -56,17 +56,8 @@ named!(
     Namespace: qualified; Sequence: qualified; Function: qualified; Index: bare
 );
 
-/// A name in a form that is equal wherever the dialect takes two names to be the same.
-pub(super) fn folded(name: &str, dialect: Dialect) -> Name {
-    match dialect {
-        Dialect::Postgres => name.into(),
-        Dialect::Sqlite => name.to_ascii_lowercase().into(),
-        _ => Name::from_str_to_lowercase(name),
-    }
-}
-
 fn folded_path((schema, name): Path<'_>, dialect: Dialect) -> (Option<Name>, Name) {
-    (schema.map(|schema| folded(schema, dialect)), folded(name, dialect))
+    (schema.map(|schema| dialect.fold(schema)), dialect.fold(name))
 }
 
 /// The renames that a person gave, and which of them found their objects.

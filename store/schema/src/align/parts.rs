@@ -2,7 +2,7 @@
 
 use std::mem::{Discriminant, discriminant};
 
-use super::pairing::{Pairing, folded};
+use super::pairing::Pairing;
 use super::remap::IdMap;
 use crate::*;
 
@@ -39,7 +39,7 @@ pub(super) fn pair_constraints(old: &Table, new: &Table, dialect: Dialect, ids: 
     let old_shape = |constraint: &Constraint| constraint_shape(constraint, old.id, &unchanged);
     let new_shape = |constraint: &Constraint| constraint_shape(constraint, new.id, ids);
     let name =
-        |constraint: &Constraint| Some((discriminant(&constraint.kind), folded(constraint.name.as_ref()?, dialect)));
+        |constraint: &Constraint| Some((discriminant(&constraint.kind), dialect.fold(constraint.name.as_ref()?)));
     let chosen_name = |constraint: &Constraint| name(constraint).filter(|_| !constraint.has_made_up_name(dialect));
     let loosely = |shape: Shape| Shape { expression: None, ..shape };
 

@@ -29,12 +29,13 @@ pub enum ErrorKind {
     NotSupported,
     InvalidForeignKey,
     InvalidDefinition,
+    InvalidPartition,
     TypeMismatch,
     WrongObjectType,
 }
 
 /// Each kind with PostgreSQL's code and name for it.
-const CONDITIONS: [(ErrorKind, &str, &str); 17] = [
+const CONDITIONS: [(ErrorKind, &str, &str); 18] = [
     (ErrorKind::NotUnderstood, "42601", "syntax_error"),
     (ErrorKind::UndefinedSchema, "3F000", "invalid_schema_name"),
     (ErrorKind::UndefinedTable, "42P01", "undefined_table"),
@@ -50,6 +51,7 @@ const CONDITIONS: [(ErrorKind, &str, &str); 17] = [
     (ErrorKind::NotSupported, "0A000", "feature_not_supported"),
     (ErrorKind::InvalidForeignKey, "42830", "invalid_foreign_key"),
     (ErrorKind::InvalidDefinition, "42P16", "invalid_table_definition"),
+    (ErrorKind::InvalidPartition, "42P17", "invalid_object_definition"),
     (ErrorKind::TypeMismatch, "42804", "datatype_mismatch"),
     (ErrorKind::WrongObjectType, "42809", "wrong_object_type"),
 ];

@@ -102,9 +102,13 @@ impl Interpreter {
             AddIndex(index) => self.add_index(id, index, recurse).map(drop),
             RenameTo(to) => self.rename_target(Target::Relation(id), to.schema.as_ref(), Some(&to.name)),
             AttachPartition { partition, bound } => self.attach_partition(table, partition, bound),
-            DetachPartition { partition, .. } => self.disinherit(&*self.relation_named(partition)?, table),
+            DetachPartition { partition, .. } => {
+                self.expect_partitioned(table).and_then(|()| self.disinherit(&*self.relation_named(partition)?, table))
+            }
             Inherit(parent) => self.inherit(table, &*self.relation_named(parent)?),
-            NoInherit(parent) => self.disinherit(table, &*self.relation_named(parent)?),
+            NoInherit(parent) => {
+                self.expect_unpartitioned(table).and_then(|()| self.disinherit(table, &*self.relation_named(parent)?))
+            }
             SetOwner(owner) => self.set_owner(table, owner),
             SetTriggerState { trigger, state } => self.set_trigger_state(table, trigger.as_ref(), state.as_ref()),
             Skipped(_) => Ok(()),

@@ -56,6 +56,17 @@ impl Interpreter {
         Err(ErrorKind::InvalidDefinition.because(format!("column \"{name}\" is inherited; {verb} it in {parent}")))
     }
 
+    fn expect_outside_partition_key(&self, table: &Table, name: &str) -> Result {
+        for (member, column) in self.column_family(table.id, name, table.partition_by.is_some()) {
+            let member = self.table(member)?;
+            if self.partition_columns(&member).contains(&column) {
+                let message = format!("{} is partitioned by column \"{name}\"", self.said(&member.name));
+                return Err(ErrorKind::InvalidDefinition.because(message));
+            }
+        }
+        Ok(())
+    }
+
     /// The column of this name in the table and, if asked, in each table below it.
     pub(super) fn column_family(&self, table: TableId, name: &str, recurse: bool) -> Vec<(TableId, ColumnId)> {
         let column = |id| self.schema.columns_of(id).iter().find(|it| self.same(&it.name, name)).map(|it| (id, it.id));
@@ -146,6 +157,7 @@ impl Interpreter {
             return if if_exists { Ok(()) } else { Err(self.no_column(table, name)) };
         };
         self.expect_own_column(table, column, "drop")?;
+        self.expect_outside_partition_key(table, name)?;
         if !recurse {
             for (child, column) in self.column_family(table.id, name, true) {
                 self.edit_column(child, column, |column| column.inherited = false);
@@ -166,12 +178,7 @@ impl Interpreter {
         };
         match change {
             ColumnChange::SetType { data_type, collation, .. } => self.set_type(table, column, data_type, collation),
-            ColumnChange::SetNullable(true)
-                if self.habits().primary_key_forbids_null && table.primary_key().contains(&column.id) =>
-            {
-                Err(invalid("is in the primary key, so it cannot be null"))
-            }
-            ColumnChange::SetNullable(nullable) => apply(self, &|it| it.nullable = *nullable),
+            ColumnChange::SetNullable(nullable) => self.set_nullable(table, name, *nullable, recurse),
             ColumnChange::SetDefault(Some(_)) if column.identity.is_some() || column.generated.is_some() => {
                 Err(invalid("is generated, so it cannot have a default"))
             }
@@ -218,8 +225,31 @@ impl Interpreter {
         }
     }
 
+    fn set_nullable(&mut self, table: &Table, name: &str, nullable: bool, recurse: bool) -> Result {
+        for (id, column) in self.column_family(table.id, name, recurse) {
+            let member = self.table(id)?;
+            let parent = member.partition_of.as_ref().map_or(&[][..], |it| self.schema.columns_of(it.parent));
+            let reason = if !nullable {
+                None
+            } else if self.habits().primary_key_forbids_null && member.primary_key().contains(&column) {
+                Some("is in the primary key")
+            } else if self.is_postgres() && member.column(column).is_some_and(|it| it.identity.is_some()) {
+                Some("is an identity")
+            } else {
+                parent.iter().any(|it| it.name == name && !it.nullable).then_some("is NOT NULL in the parent table")
+            };
+            if let Some(reason) = reason {
+                let message = format!("{} {reason}, so it cannot be null", self.describe(Target::Column(id, column)));
+                return Err(ErrorKind::InvalidDefinition.because(message));
+            }
+            self.edit_column(id, column, |column| column.nullable = nullable);
+        }
+        Ok(())
+    }
+
     fn set_type(&mut self, table: &Table, column: &Column, data_type: &DataType, collation: &Option<Name>) -> Result {
         self.expect_own_column(table, column, "change")?;
+        self.expect_outside_partition_key(table, &column.name)?;
         let data_type = self.read_type(data_type)?;
         let serial = postgres::serial_type(&data_type).filter(|_| self.is_postgres());
         if serial.is_some() {

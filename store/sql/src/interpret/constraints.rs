@@ -52,6 +52,9 @@ impl Interpreter {
             comment: definition.comment.clone(),
             ..Constraint::new(name, kind)
         };
+        if let Some(key) = constraint.key() {
+            self.expect_partition_columns(&table, &key.columns)?;
+        }
         self.edit(id, |table| table.constraints.push(constraint.clone()));
         self.follow_constraint(&table, &constraint, definition, recurse)?;
         Ok(Some(constraint.id))
@@ -71,7 +74,15 @@ impl Interpreter {
             }
         }
         match &definition.rule {
-            Rule::ForeignKey(reference) => self.connect_key(table.id, added.id, reference),
+            Rule::ForeignKey(reference) => {
+                self.connect_key(table.id, added.id, reference)?;
+                let table = self.table(table.id)?;
+                let mut partitions = self.partitions(&table).into_iter();
+                partitions.try_for_each(|partition| self.absorb_foreign_keys(&table, Some(added.id), partition))
+            }
+            Rule::PrimaryKey(_) | Rule::Unique(_) if table.partition_by.is_none() || !recurse => {
+                self.attach_waiting_keys(table.id)
+            }
             _ if !recurse => Ok(()),
             Rule::Check(_) => {
                 let heirs = self.family(table.id, true).into_iter().skip(1);

@@ -32,11 +32,12 @@ impl Interpreter {
         }
 
         let mut table = Table { options: create.options.clone(), comment: create.comment.clone(), ..Table::new(name) };
-        let mut additions = Additions::default();
+        let (mut additions, mut copies) = (Additions::default(), Additions::default());
         self.take_from_parents(&mut table, create)?;
         self.take_from_type(&mut table, create.of_type.as_ref())?;
         for element in &create.elements {
-            self.add_element(&mut table, element, &mut additions)?;
+            let is_copy = matches!(element, TableElement::Like(_));
+            self.add_element(&mut table, element, if is_copy { &mut copies } else { &mut additions })?;
         }
         if let Some(query) = &create.query {
             self.take_from_query(&mut table, query)?;
@@ -54,7 +55,14 @@ impl Interpreter {
         if let Some(parent) = parent {
             self.give_indexes(parent, id)?;
         }
-        self.add_in_order(id, additions)?;
+        additions.constraints = self.without_repeated_keys(additions.constraints);
+        // Foreign keys come last, since one may refer to a key of its own table.
+        let references: Vec<_> = additions.constraints.iter().filter(|it| is_reference(it)).cloned().collect();
+        self.add_keys_and_indexes(id, additions)?;
+        self.add_keys_and_indexes(id, copies)?;
+        references
+            .iter()
+            .try_for_each(|reference| self.add_constraint(id, &self.validated(reference), true).map(drop))?;
         self.attach_waiting_keys(id)
     }
 
@@ -168,20 +176,16 @@ impl Interpreter {
         Ok(())
     }
 
-    /// Keys and indexes come as written, and foreign keys last, since one may refer to a key of its own table.
-    fn add_in_order(&mut self, id: TableId, Additions { constraints, indexes }: Additions) -> Result {
-        let constraints = self.without_repeated_keys(constraints);
+    /// Adds all but foreign keys, in the order written.
+    fn add_keys_and_indexes(&mut self, id: TableId, Additions { constraints, indexes }: Additions) -> Result {
         let mut indexes = indexes.iter().peekable();
-        let is_reference = |constraint: &ConstraintDefinition| matches!(constraint.rule, Rule::ForeignKey(_));
         for (position, constraint) in constraints.iter().enumerate().filter(|(_, it)| !is_reference(it)) {
             while let Some((_, index)) = indexes.next_if(|(before, _)| *before <= position) {
                 self.add_index(id, index, true)?;
             }
             self.add_constraint(id, &self.validated(constraint), true)?;
         }
-        indexes.try_for_each(|(_, index)| self.add_index(id, index, true).map(drop))?;
-        let mut references = constraints.iter().filter(|constraint| is_reference(constraint));
-        references.try_for_each(|reference| self.add_constraint(id, &self.validated(reference), true).map(drop))
+        indexes.try_for_each(|(_, index)| self.add_index(id, index, true).map(drop))
     }
 
     /// A new table has no rows, so PostgreSQL ignores `NOT VALID` there.
@@ -213,6 +217,10 @@ impl Interpreter {
         }
         kept
     }
+}
+
+fn is_reference(constraint: &ConstraintDefinition) -> bool {
+    matches!(constraint.rule, Rule::ForeignKey(_))
 }
 
 /// A new column with the name, type, collation and nullability of another.

@@ -33,7 +33,7 @@ pub(super) enum Target {
 }
 
 /// Looking for a near miss walks every name, which a file full of faults must not do for each.
-const MOST_NAMES_COMPARED: usize = 2_000;
+const MOST_NAMES_COMPARED: usize = 1_000;
 
 /// "... does not exist", with the nearest name if one is near.
 pub(super) fn missing<'a>(
@@ -42,7 +42,8 @@ pub(super) fn missing<'a>(
     name: &str,
     others: impl Iterator<Item = &'a Name>,
 ) -> Refusal {
-    kind.because(format!("{what} does not exist{}", suggestion(name, others.take(MOST_NAMES_COMPARED))))
+    let alike = others.filter(|other| other.len().abs_diff(name.len()) <= 4).take(MOST_NAMES_COMPARED);
+    kind.because(format!("{what} does not exist{}", suggestion(name, alike)))
 }
 
 /// The names that a table takes up among its schema's relations, besides its own.

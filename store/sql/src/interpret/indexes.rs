@@ -35,11 +35,17 @@ impl Interpreter {
             },
             None => self.rules().index_name(&table, &index, &|name| self.expect_free_index(&table, name).is_err()),
         };
+        if index.unique {
+            self.expect_partition_columns(&table, &index.parts.iter().filter_map(IndexPart::column).collect_vec())?;
+        }
         for partition in self.partitions(&table).into_iter().filter(|_| recurse) {
             self.give_index(&table, &index, partition)?;
         }
         let added = index.id;
         self.edit(id, |table| table.indexes.push(index));
+        if definition.unique {
+            self.attach_waiting_keys(id)?;
+        }
         Ok(Some(added))
     }
 

@@ -7,6 +7,7 @@ use super::create_table::bare_copy;
 use super::find::has_index;
 use super::lookup::Question;
 use super::{Interpreter, Result, constraints, indexes, unless};
+use crate::mentions::TextKind;
 use crate::statement::*;
 use crate::tokens::tokens;
 use crate::{ErrorKind, MAX_PARTITION_DEPTH, postgres};
@@ -44,7 +45,11 @@ impl Interpreter {
             let parent = self.relation_named(name)?;
             match &create.partition_of {
                 Some((_, bound)) => table.partition_of = Some(self.partition_of(&parent, bound)?),
-                None => table.inherits.push(parent.id),
+                None => {
+                    self.expect_unpartitioned(&parent)?;
+                    self.expect_unpartitioned(&Table { partition_by: create.partition_by.clone(), ..table.head() })?;
+                    table.inherits.push(parent.id);
+                }
             }
             for column in &parent.columns {
                 match table.columns.iter_mut().find(|own| own.name == column.name) {
@@ -67,9 +72,39 @@ impl Interpreter {
         Ok(())
     }
 
+    pub(super) fn expect_unpartitioned(&self, table: &Table) -> Result {
+        let message =
+            format!("{} is part of a partitioned table, so it cannot take part in inheritance", self.said(&table.name));
+        unless(
+            table.partition_by.is_none() && table.partition_of.is_none(),
+            ErrorKind::WrongObjectType.because(message),
+        )
+    }
+
+    /// The columns that the table is partitioned by.
+    pub(super) fn partition_columns(&self, table: &Table) -> Vec<ColumnId> {
+        let key = table.partition_by.as_deref().filter(|_| self.is_postgres());
+        key.map_or(Vec::new(), |key| {
+            self.read_text(key, TextKind::Expression, Some(table.into())).1.columns_of(table.id)
+        })
+    }
+
+    /// Each partition checks only its own rows, so a unique key must decide the partition.
+    pub(super) fn expect_partition_columns(&mut self, table: &Table, unique: &[ColumnId]) -> Result {
+        let lacking = self.partition_columns(table).into_iter().find(|column| !unique.contains(column));
+        let Some(column) = lacking.and_then(|column| table.column(column)) else { return Ok(()) };
+        let (name, column) = (self.said(&table.name), &column.name);
+        let message = format!("a unique key of {name} must include \"{column}\", by which the table is partitioned");
+        self.object_to(ErrorKind::NotSupported.because(message))
+    }
+
+    pub(super) fn expect_partitioned(&self, table: &Table) -> Result {
+        let message = format!("{} is not partitioned", self.said(&table.name));
+        unless(table.partition_by.is_some(), ErrorKind::InvalidPartition.because(message))
+    }
+
     fn partition_of(&self, parent: &Table, bound: &str) -> Result<Partition> {
-        let message = || format!("{} is not partitioned", self.said(&parent.name));
-        unless(parent.partition_by.is_some(), ErrorKind::WrongObjectType.because(message()))?;
+        self.expect_partitioned(parent)?;
         self.expect_shallow(parent.id, 1)?;
         Ok(Partition { parent: parent.id, bound: self.read_default(Some(bound)).unwrap_or_default() })
     }
@@ -117,18 +152,20 @@ impl Interpreter {
                 check.inherited = parent.constraints.iter().any(|other| other.name == check.name);
             }
         });
+        self.absorb_foreign_keys(parent, None, child.id)?;
         self.give_indexes(parent.id, child.id)
     }
 
     pub(super) fn inherit(&mut self, child: &Table, parent: &Table) -> Result {
         let message = format!("{} already inherits from {}", self.said(&child.name), self.said(&parent.name));
         unless(!child.inherits.contains(&parent.id), ErrorKind::DuplicateTable.because(message))?;
+        self.expect_unpartitioned(child).and(self.expect_unpartitioned(parent))?;
         self.expect_fit(child, parent)?;
         self.edit(child.id, |child| child.inherits.push(parent.id));
         Ok(())
     }
 
-    fn expect_fit(&self, child: &Table, parent: &Table) -> Result {
+    fn expect_fit(&mut self, child: &Table, parent: &Table) -> Result {
         if self.family(child.id, true).contains(&parent.id) {
             return Err(
                 ErrorKind::DuplicateTable.because(format!("{} would be its own parent", self.said(&child.name)))
@@ -138,7 +175,16 @@ impl Interpreter {
             let own = self.column_of(child, &column.name).map_err(|it| ErrorKind::TypeMismatch.because(it.message))?;
             self.expect_same_type(column, own)?;
         }
-        Ok(())
+        let is_looser = |column: &&Column| {
+            !column.nullable && child.column_named(&column.name, self.dialect()).is_some_and(|own| own.nullable)
+        };
+        let not_null = parent.columns.iter().find(is_looser).map(|column| format!("NOT NULL on \"{}\"", column.name));
+        let checks = parent.constraints.iter().filter_map(|check| inherited_check(parent, check, child)?.name);
+        let mut lacking = checks.filter(|name| !child.constraints.iter().any(|own| own.name.as_ref() == Some(name)));
+        let Some(lack) = not_null.or_else(|| lacking.next().map(|name| format!("check \"{name}\""))) else {
+            return Ok(());
+        };
+        self.object_to(ErrorKind::TypeMismatch.because(format!("{} lacks its parent's {lack}", self.said(&child.name))))
     }
 
     /// `DETACH PARTITION` and `NO INHERIT`: what the child had from this parent becomes its own.
@@ -164,18 +210,35 @@ impl Interpreter {
         Ok(())
     }
 
+    /// A partition's foreign key that is like its parent's becomes part of that one, and no longer shows.
+    pub(super) fn absorb_foreign_keys(
+        &mut self,
+        parent: &Table,
+        only: Option<ConstraintId>,
+        partition: TableId,
+    ) -> Result {
+        for id in self.family(partition, true) {
+            let table = self.table(id)?;
+            for (constraint, key) in parent.foreign_keys().filter(|(it, _)| only.is_none_or(|only| only == it.id)) {
+                let key = key_for(parent, key, &table);
+                let is_like = |(own, own_key): &(&Constraint, &ForeignKey)| {
+                    **own_key == key && own.deferral == constraint.deferral && !own.not_valid
+                };
+                if let Some((own, _)) = table.foreign_keys().find(is_like) {
+                    self.edit(id, |table| table.constraints.retain(|other| other.id != own.id));
+                }
+            }
+        }
+        Ok(())
+    }
+
     /// The engine had cloned its ancestors' foreign keys onto the partition, where they now show.
     fn keep_foreign_keys(&mut self, child: &Table, parent: TableId) -> Result {
         let ancestors: Vec<_> =
             self.ancestors(parent).take(MAX_PARTITION_DEPTH).map(|id| self.table(id)).try_collect()?;
         for ancestor in ancestors {
             for (constraint, key) in ancestor.foreign_keys() {
-                let own = |ids: &[ColumnId]| counterparts(&ancestor, ids, child);
-                let key = ForeignKey {
-                    columns: own(&key.columns),
-                    on_delete_columns: own(&key.on_delete_columns),
-                    ..key.clone()
-                };
+                let key = key_for(&ancestor, key, child);
                 if !child.foreign_keys().any(|(_, other)| *other == key) {
                     let copy = Constraint::new(constraint.name.clone(), ConstraintKind::ForeignKey(key));
                     self.edit(child.id, |child| {
@@ -259,6 +322,11 @@ fn bare_text(text: &str) -> String {
 fn counterparts(parent: &Table, columns: &[ColumnId], table: &Table) -> Vec<ColumnId> {
     let names = parent.column_names(columns).into_iter();
     names.filter_map(|name| table.column_named(name, Dialect::Postgres)).map(|column| column.id).collect()
+}
+
+fn key_for(parent: &Table, key: &ForeignKey, partition: &Table) -> ForeignKey {
+    let own = |columns| counterparts(parent, columns, partition);
+    ForeignKey { columns: own(&key.columns), on_delete_columns: own(&key.on_delete_columns), ..key.clone() }
 }
 
 fn inherited_check(parent: &Table, constraint: &Constraint, heir: &Table) -> Option<Constraint> {

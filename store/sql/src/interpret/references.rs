@@ -74,6 +74,10 @@ impl Interpreter {
         let (parent, parent_columns) = (reference.parent.clone(), reference.parent_columns.clone());
         let key = WaitingKey { table, constraint, parent, parent_columns };
         let may_wait = self.strictness == Strictness::File || self.allows_dangling_keys();
+        if may_wait && self.find_relation(&key.parent).is_none() {
+            self.wait(key);
+            return Ok(());
+        }
         match self.connect(&key, may_wait) {
             Err(refusal) if may_wait && refusal.kind != ErrorKind::TypeMismatch => self.wait(key),
             result => return result,

@@ -6,8 +6,8 @@ use itertools::Itertools;
 use super::find::{Target, relation_names};
 use super::routines::{with_bare_name, with_name};
 use super::text::{name_of, respelled};
-use super::{Interpreter, Result};
-use crate::mentions::{Role, replaced};
+use super::{Interpreter, Result, Strictness, unless};
+use crate::mentions::{Mention, Mentions, Role, replaced};
 use crate::search::{leading_name, spelled};
 use crate::statement::ObjectName;
 use crate::tokens::tokens;
@@ -36,6 +36,9 @@ impl Interpreter {
     pub(super) fn rename_target(&mut self, target: Target, schema: Option<&Name>, name: Option<&Name>) -> Result {
         let Some(current) = self.dropped(target) else { return Ok(()) };
         let (bare, dialect) = (name.unwrap_or(&current.name), self.dialect());
+        if schema.is_none() && *bare == current.name {
+            return self.unchanged_name(ErrorKind::DuplicateTable, target);
+        }
         match target {
             Target::Relation(id) => self.move_object(Dependency::Table(id), schema, bare),
             Target::Type(id) => self.move_object(Dependency::Type(id), schema, bare),
@@ -75,6 +78,12 @@ impl Interpreter {
         }
     }
 
+    /// PostgreSQL alone finds an object's own name taken.
+    fn unchanged_name(&self, kind: ErrorKind, target: Target) -> Result {
+        let is_excused = !self.is_postgres() || self.strictness == Strictness::Design;
+        unless(is_excused, kind.because(format!("{} already has that name", self.describe(target))))
+    }
+
     fn move_object(&mut self, object: Dependency, schema: Option<&Name>, bare: &Name) -> Result {
         let Some(old) = name_of(&self.schema, object).cloned() else { return Ok(()) };
         let new =
@@ -83,12 +92,9 @@ impl Interpreter {
             self.expect_room(object, &new)?;
         }
         let dialect = self.dialect();
+        let alias = quote::identifier(&old.name, dialect);
         self.rewrite_mentions(object, |text, found| {
-            let own = found.found.iter().filter(|mention| mention.target == object);
-            Some(replaced(
-                text.text,
-                own.map(|it| (it.span.clone(), respelled(it, text.kind, &new, dialect))).collect(),
-            ))
+            Some(renamed(text.text, found, object, &alias, |it| respelled(it, text.kind, &new, dialect)))
         });
         match object {
             Dependency::Table(id) | Dependency::Column(id, _) => return self.move_relation(id, &old, new),
@@ -177,6 +183,9 @@ impl Interpreter {
 
     pub(super) fn rename_column(&mut self, table: &Table, id: ColumnId, to: &Name) -> Result {
         let Some(column) = table.column(id) else { return Ok(()) };
+        if column.name == *to {
+            return self.unchanged_name(ErrorKind::DuplicateColumn, Target::Column(table.id, id));
+        }
         self.expect_own_column(table, column, "rename")?;
         let dialect = self.dialect();
         let (old, new) = (quote::identifier(&column.name, dialect), quote::identifier(to, dialect));
@@ -187,10 +196,7 @@ impl Interpreter {
             }
             let target = Dependency::Column(member, id);
             self.rewrite_mentions(target, |text, found| {
-                let own = found.found.iter().filter(|it| it.target == target && it.role != Role::Implied);
-                // A view's column keeps its name.
-                let spelling = |role| if role == Role::Output { format!("{new} AS {old}") } else { new.to_string() };
-                Some(replaced(text.text, own.map(|it| (it.span.clone(), spelling(it.role))).collect()))
+                Some(renamed(text.text, found, target, &old, |_| new.to_string()))
             });
             self.edit_column(member, id, |column| column.name = to.clone());
             self.schema.views.update(member, |view| view.lists_columns = true);
@@ -230,4 +236,11 @@ fn on_table(definition: &str, table: &QualifiedName, dialect: Dialect) -> String
     let Some(name) = tokens(definition, dialect).skip_while(|it| !it.is("on")).nth(1) else { return definition.into() };
     let rest = leading_name(&definition[name.start..], dialect).1;
     format!("{}{}{rest}", &definition[..name.start], quote::qualified(table, dialect))
+}
+
+/// `text` with each mention of `target` respelled. A result column that was named after it keeps its name.
+fn renamed(text: &str, found: &Mentions, target: Dependency, old: &str, spell: impl Fn(&Mention) -> String) -> String {
+    let written = || found.found.iter().filter(|it| it.target == target && it.role != Role::Implied);
+    let aliases = written().filter_map(|it| it.alias_at).map(|end| (end..end, format!(" AS {old}")));
+    replaced(text, written().map(|it| (it.span.clone(), spell(it))).chain(aliases).collect())
 }

@@ -192,6 +192,7 @@ impl Walker<'_> {
         if name.name.starts_with("xml") || name.name.starts_with("json_") || name.name == "normalize" {
             self.result.unknown_columns.truncate(unknown);
         }
+        let known = self.result.found.len();
         let returns = self.function(at, Some(self.split(self.inside(opener), ",").len()));
         let name: Name = match name.name.as_str() {
             "trim" if self.is(opener + 1, "leading") => "ltrim".into(),
@@ -200,7 +201,8 @@ impl Walker<'_> {
             _ => name.name,
         };
         let value = Value::built_in(name, &argument.data_type);
-        Value { data_type: returns.unwrap_or(value.data_type), ..value }
+        let naming_mention = (self.result.found.len() > known).then_some(known);
+        Value { data_type: returns.unwrap_or(value.data_type), naming_mention, ..value }
     }
 
     /// Notes the user's function whose name starts here, unless overloads leave it in doubt.

@@ -35,6 +35,8 @@ pub(crate) struct Mention {
     pub target: Dependency,
     pub span: Range<usize>,
     pub role: Role,
+    /// Where it gives a result column its name: the offset at which an alias would keep that name.
+    pub alias_at: Option<usize>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -44,8 +46,6 @@ pub(crate) enum Role {
     Qualified,
     /// The `t` of `t.c`.
     Qualifier,
-    /// A column that is a whole item of a select list, and so names a column of the result.
-    Output,
     /// Inside a string, as in `nextval('s')`. The span is the whole literal.
     Literal,
     /// Not written at all: a column that `*` or `NATURAL` reads.
@@ -247,7 +247,7 @@ impl<'a> Walker<'a> {
     }
 
     fn mention(&mut self, target: Dependency, range: Range<usize>, role: Role) {
-        self.result.found.push(Mention { target, span: self.span(range), role });
+        self.result.found.push(Mention { target, span: self.span(range), role, alias_at: None });
     }
 
     fn mention_object(&mut self, target: Dependency, range: Range<usize>) {

@@ -148,11 +148,9 @@ impl Walker<'_> {
         }
         let value = self.expression(item.clone());
         let alias = alias.or(value.alias);
-        if alias.is_none()
-            && let Some(mention) = value.naming_mention.and_then(|index| self.result.found.get_mut(index))
-            && self.tokens.get(last).is_some_and(|token| token.span() == mention.span)
-        {
-            mention.role = Role::Output;
+        let end = self.span(item.clone()).end;
+        if let Some(mention) = value.naming_mention.and_then(|index| self.result.found.get_mut(index)) {
+            mention.alias_at = alias.is_none().then_some(end);
         }
         let name = alias.unwrap_or_else(|| match value.name {
             Some(name) if self.dialect == Dialect::Postgres || value.is_column => name,

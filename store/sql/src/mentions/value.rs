@@ -9,7 +9,7 @@ pub(super) struct Value {
     /// The name is only a type's or `case`, and gives way to that of a cast around it.
     pub is_weakly_named: bool,
     pub is_column: bool,
-    /// The index of the mention of the column that gives the name.
+    /// The index of the mention of the column or function that gives the name.
     pub naming_mention: Option<usize>,
     pub data_type: DataType,
     /// A last word that belongs to no expression: an alias without `AS`.

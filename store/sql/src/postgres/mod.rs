@@ -28,6 +28,7 @@ pub(crate) use self::types::{
     brings_known_types, common_types, internal_type_name, is_built_in_type, is_extension_type, serial_type,
     without_sizes,
 };
+use crate::split::Splitter;
 use crate::statement::Statement;
 use crate::tokens::{Token, tokens};
 use crate::{ErrorKind, Refusal};
@@ -39,7 +40,22 @@ const STACK_BASE: usize = 512 << 10;
 
 pub(crate) fn lower(text: &str) -> Statement {
     let retry = |cause| with_exclude_quoted(text).and_then(|text| with_tree(&text, statement).ok()).ok_or(cause);
-    with_tree(text, statement).or_else(retry).unwrap_or_else(Statement::not_understood)
+    with_tree(text, statement).or_else(retry).unwrap_or_else(|cause| unparsed(text, cause))
+}
+
+/// Scripts fill in the names of roles and databases with psql's variables, which no grammar takes.
+fn unparsed(text: &str, cause: String) -> Statement {
+    let words = tokens(text, Dialect::Postgres).collect_vec();
+    let kind = match &words[..] {
+        _ if !words.iter().any(|word| word.is(":")) => None,
+        [verb, ..] if verb.is_any("grant revoke") => Some(verb.text.to_uppercase()),
+        [verb, noun, ..] if noun.is_any("role user database default") => {
+            Some([verb.text, noun.text].join(" ").to_uppercase())
+        }
+        [.., owner, to, colon, _] if owner.is("owner") && to.is("to") && colon.is(":") => Some("OWNER TO".to_owned()),
+        _ => None,
+    };
+    kind.map_or_else(|| Statement::not_understood(cause), |kind| Statement::Skipped(kind.into()))
 }
 
 /// PostgreSQL takes `exclude` as a column's name, where squawk always sees a constraint.
@@ -66,7 +82,10 @@ pub(crate) fn check_expression(text: &str) -> Result<(), Refusal> {
 
 /// Parses a fragment as the end of a statement.
 fn within<T>(start: &str, text: &str, what: &str, read: impl FnOnce(&SyntaxNode) -> Lowered<T>) -> Result<T, Refusal> {
-    let parsed = with_tree(&[start, text].concat(), read);
+    let statement = [start, text].concat();
+    // The splitter holds the limits of size and nesting.
+    let fault = Splitter::new(statement.as_bytes(), Dialect::Postgres).find_map(Result::err);
+    let parsed = fault.map_or_else(|| with_tree(&statement, read), |error| Err(error.fault.to_string()));
     parsed.map_err(|cause| ErrorKind::NotUnderstood.because(format!("{text:?} is not {what}: {cause}")))
 }
 

@@ -15,6 +15,8 @@ pub(super) fn create_table(node: &SyntaxNode) -> Lowered<Statement> {
         name: node.need(TABLE_NAME)?.qualified(),
         if_not_exists: node.has(IF_NOT_EXISTS),
         temporary: node.has(TEMP),
+        // The last one of this name went when its transaction ended.
+        or_replace: node.child(ON_COMMIT).is_some_and(|action| action.has(DROP)),
         inherits: node.items(INHERITS).map(|parent| parent.qualified()).collect(),
         partition_by: node.child(PARTITION_BY).map(|key| key.written_after(BY_KW)),
         of_type: node.child(OF_TYPE).map(|of| of.qualified()),

@@ -3,6 +3,7 @@
 mod dialects;
 mod interpreter;
 mod introspection;
+mod migrate;
 mod probes;
 mod secrets;
 mod servers;

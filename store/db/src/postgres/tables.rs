@@ -13,7 +13,7 @@ use super::objects::{sequence_options, statement};
 impl Catalog<'_> {
     pub(super) fn table(&self, row: &Row) -> Option<Table> {
         let relation = oid(row, "oid");
-        let id = self.table_id(relation).filter(|_| row.optional("query").is_none())?;
+        let id = self.table_id(relation).filter(|_| !matches!(row.text("relkind"), "v" | "m"))?;
         let mut parents = self.parents.all(relation).filter_map(|link| self.table_id(oid(link, "parent")));
         let partition_of =
             row.optional("bound").and_then(|bound| Some(Partition { parent: parents.next()?, bound: bound.into() }));

@@ -27,6 +27,8 @@ pub fn copy_tables(schema: &Schema, tables: &[TableId]) -> Schema {
 
 /// Adds copies of the tables, with new ids and with names that are free. Gives each original's copy.
 pub fn paste_tables(schema: &mut Schema, copied: &Schema) -> Result<Vec<(TableId, TableId)>> {
+    let converted = (copied.dialect != schema.dialect).then(|| crowfoot_plan::convert(copied, schema.dialect).schema);
+    let copied = converted.as_ref().unwrap_or(copied);
     for user_type in copied.types.iter() {
         if schema.types.named(&user_type.name).is_none() {
             run(schema, with_namespace(schema, &user_type.name, Statement::block(Vec::new())))?;

@@ -172,7 +172,7 @@ fn relations_are_inferred_from_names_and_types() {
 fn pasted_tables_bring_their_types_and_relations_to_any_dialect() {
     let pond = diagram(Dialect::Postgres, POND).schema;
     let copied = copy_tables(&pond, &pond.tables.iter().map(|table| table.id).collect::<Vec<_>>());
-    for mut schema in [Schema::new(Dialect::Postgres), pond.clone()] {
+    for mut schema in Dialect::ALL.map(Schema::new).into_iter().chain([pond.clone()]) {
         let pasted = paste_tables(&mut schema, &copied).unwrap();
         let [ducks, eggs] = [0, 1].map(|at| schema.tables.get(pasted[at].1).unwrap());
         assert_eq!(eggs.foreign_keys().map(|(_, key)| key.parent).collect::<Vec<_>>(), [ducks.id]);

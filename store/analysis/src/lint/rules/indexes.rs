@@ -101,8 +101,11 @@ pub fn nullable_in_unique_key(lint: &mut Lint, table: &Table) {
     for access in accesses(table) {
         let Index { unique, nulls_not_distinct, predicate, name, .. } = &*access.index;
         let is_primary = access.key.is_some_and(|key| key.columns() == table.primary_key());
+        // An optional one-to-one relation is spelled this way.
+        let is_relation = || table.relations().any(|(_, key)| key.columns == access.column_ids());
         let nullable = access.columns(table).map(|(column, _)| column).find(|column| column.nullable);
-        if let Some(column) = nullable.filter(|_| *unique && !nulls_not_distinct && predicate.is_none() && !is_primary)
+        if let Some(column) =
+            nullable.filter(|_| *unique && !nulls_not_distinct && predicate.is_none() && !is_primary && !is_relation())
         {
             let fault = Fault::new(format!("takes duplicates in {name} wherever {} is NULL", column.name));
             lint.report(table, &[column.id], fault.fixed_by(Fix::set_nullable(table, column, false)));

@@ -134,7 +134,10 @@ pub fn partly_nullable(_: &Lint, relation: &Relation) -> Option<Fault> {
 }
 
 pub fn without_index(_: &Lint, Relation { child, key, .. }: &Relation) -> Option<Fault> {
-    (!child.is_indexed(&key.columns)).then(|| Fault::new("has no index").fixed_by(Fix::add_index(child, &key.columns)))
+    // After a tenant or a partition, the last column of a composite key all but finds the rows alone.
+    let last = &key.columns[key.columns.len().saturating_sub(1)..];
+    (!child.is_indexed(&key.columns) && !child.is_indexed(last))
+        .then(|| Fault::new("has no index").fixed_by(Fix::add_index(child, &key.columns)))
 }
 
 pub fn duplicate(lint: &mut Lint, table: &Table) {

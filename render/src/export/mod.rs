@@ -29,8 +29,8 @@ impl Scene {
                 let course = self.picture().line(id).map(|line| &line.points);
                 (1 + u8::from(self.tints.lines.contains_key(&id)), course, None)
             }
-            Item::Note(_) => (3, None, Some(self.height(item))),
-            Item::Card(_) => (4, None, Some(self.height(item))),
+            Item::Note(_) => (4, None, Some(self.height(item))),
+            Item::Card(_) => (3, None, Some(self.height(item))),
         });
         items
     }

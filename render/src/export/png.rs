@@ -7,8 +7,8 @@ use crowfoot_schema::Point;
 use rayon::prelude::*;
 
 use super::raster::{Masks, Raster};
-use crate::paint::{Painter, has_hops};
-use crate::scene::OVERHANG;
+use crate::paint::Painter;
+
 use crate::{Detail, Scene};
 
 const MOST_PIXELS: u64 = 8_000_000_000;
@@ -97,8 +97,7 @@ impl Scene {
             Point::new(((corner[0] + x as f32) / scale) as i32, ((corner[1] + y as f32) / scale) as i32)
         };
         let area = Rect::spanning(on_canvas([0, 0]), on_canvas(size)).grown((3.0 / scale) as i32);
-        let detail = Detail::at(scale);
-        let mut painter = Painter::new(self, detail, has_hops(detail, scale).then(|| area.grown(2 * OVERHANG)));
+        let mut painter = Painter::new(self, Detail::at(scale), scale, area);
         for item in self.in_drawing_order(area) {
             raster.draw(painter.paint(item));
         }

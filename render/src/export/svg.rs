@@ -35,7 +35,7 @@ impl Scene {
         writeln!(out, "<style>{STYLE}</style>")?;
         writeln!(out, r#"<rect x="{x}" y="{y}" {size} fill="{}"/>"#, self.theme().canvas)?;
         let mut icons = BTreeSet::new();
-        let mut painter = Painter::new(self, Detail::Columns, Some(frame));
+        let mut painter = Painter::new(self, Detail::Columns, 1.0, frame);
         for item in self.in_drawing_order(frame) {
             write!(out, "<g{}>", self.attributes(item))?;
             for shape in painter.paint(item) {

@@ -1,7 +1,9 @@
 //! What one view of a scene keeps on the GPU: the items in and near the viewport, and no others.
 
+use std::slice::from_ref;
+
 use crowfoot_layout::Rect;
-use crowfoot_schema::Point;
+use crowfoot_schema::{ConstraintId, Point};
 use lyon::math::{Box2D, point};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -10,9 +12,10 @@ use super::atlas::Atlas;
 use super::layer::Layer;
 use super::mesh::Mesher;
 use super::pipelines::{Binding, Uniforms};
-use crate::paint::{Painter, has_hops};
+use super::strands::Strands;
+use crate::paint::Painter;
 use crate::scene::{Bookmark, Light, OVERHANG};
-use crate::shape::area;
+use crate::shape::{Shape, area};
 use crate::{Camera, Detail, Item, Scene};
 
 /// While the zoom changes, glyphs are rasterised at this many sizes for each doubling, and stretched.
@@ -24,34 +27,28 @@ const ZOOM_BEFORE_CULLING: f32 = 1.5;
 const LEAST_GRID_POINTS: f32 = 36.0;
 const EVERYWHERE: Rect = Rect { min: Point::new(-(1 << 29), -(1 << 29)), max: Point::new(1 << 29, 1 << 29) };
 
-/// From the bottom up. Dimming is one number in the shader, for the tiers below the lit ones.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Tier {
-    Groups,
-    Lines,
-    TintedLines,
-    Notes,
-    Cards,
-    LitLines,
-    LitCards,
-    Selected,
+/// Where a resident item's quads are. Both kinds of tier are listed from the bottom up.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Home {
+    Line(ConstraintId, LineTier),
+    /// With whether it lies on another of its kind.
+    Solid(Tier, bool),
 }
 
-const TIERS: usize = Tier::Selected as usize + 1;
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum LineTier {
+    Plain,
+    Tinted,
+    Lit,
+}
 
-impl Tier {
-    fn of(item: Item, scene: &Scene) -> Self {
-        match (item, scene.lighting.on(item)) {
-            (Item::Group(_), _) => Self::Groups,
-            (Item::Line(_), Some(_)) => Self::LitLines,
-            (Item::Line(line), None) if scene.tints.lines.contains_key(&line) => Self::TintedLines,
-            (Item::Line(_), None) => Self::Lines,
-            (_, Some(Light::Selected)) => Self::Selected,
-            (Item::Note(_), _) => Self::Notes,
-            (Item::Card(_), Some(_)) => Self::LitCards,
-            (Item::Card(_), None) => Self::Cards,
-        }
-    }
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Tier {
+    Groups,
+    Cards,
+    LitCards,
+    Notes,
+    Selected,
 }
 
 /// Everything but the scene that an item's quads depend on.
@@ -74,10 +71,9 @@ pub struct Canvas {
     last_scale: f32,
     /// Roughly how much of the canvas the scene covers. Measuring it takes a pass over everything.
     extent: Option<f32>,
-    /// Each resident item's index in `layers`.
-    residents: FxHashMap<Item, usize>,
-    /// For each tier, the items that lie on nothing and then those that do.
-    layers: [Layer; 2 * TIERS],
+    residents: FxHashMap<Item, Home>,
+    lines: [Strands; LineTier::Lit as usize + 1],
+    solids: [[Layer; 2]; Tier::Selected as usize + 1],
     backdrop: Layer,
     grid: Layer,
     labels: Layer,
@@ -105,7 +101,10 @@ impl Canvas {
         }
         self.last_scale = camera.scale();
         renderer.atlas.upload(&renderer.queue);
-        for layer in self.layers.iter_mut().chain([&mut self.backdrop, &mut self.grid, &mut self.labels]) {
+        self.lines.iter_mut().for_each(|strands| strands.layer.upload(&renderer.device, &renderer.queue));
+        for layer in
+            self.solids.as_flattened_mut().iter_mut().chain([&mut self.backdrop, &mut self.grid, &mut self.labels])
+        {
             layer.upload(&renderer.device, &renderer.queue);
         }
         camera.detail() > Detail::Blocks && self.recipe.is_some_and(|recipe| recipe.scale != camera.scale())
@@ -121,24 +120,29 @@ impl Canvas {
             queue.write_buffer(&binding.uniforms, 0, bytemuck::bytes_of(&Uniforms { dim, stretch, ..uniforms }));
         }
         pass.set_index_buffer(pipelines.quad_indices.slice(..), wgpu::IndexFormat::Uint16);
-        let mut draw = |binding: &Binding, layers: &[Layer]| {
+        let ([plain_lines, tinted_lines, lit_lines], [groups, cards, lit_cards, notes, selected]) =
+            (&self.lines, &self.solids);
+        let stages: [(_, &[&Strands], &[&[Layer]]); 6] = [
+            (fresh, &[], &[from_ref(&self.backdrop)]),
+            (lit, &[], &[groups]),
+            (fresh, &[], &[from_ref(&self.grid)]),
+            (dimmed, &[plain_lines, tinted_lines], &[cards]),
+            (lit, &[lit_lines], &[lit_cards, notes, selected]),
+            (fresh, &[], &[from_ref(&self.labels)]),
+        ];
+        for (binding, lines, solids) in stages {
             pass.set_bind_group(0, &binding.group, &[]);
-            layers.iter().for_each(|layer| layer.draw(pipelines, pass));
-        };
-        let (first_dimmed, first_lit) = (2 * Tier::Lines as usize, 2 * Tier::LitLines as usize);
-        draw(fresh, std::slice::from_ref(&self.backdrop));
-        draw(lit, &self.layers[..first_dimmed]);
-        draw(fresh, std::slice::from_ref(&self.grid));
-        draw(dimmed, &self.layers[first_dimmed..first_lit]);
-        draw(lit, &self.layers[first_lit..]);
-        draw(fresh, std::slice::from_ref(&self.labels));
+            lines.iter().for_each(|strands| strands.layer.draw(pipelines, pass));
+            solids.iter().copied().flatten().for_each(|layer| layer.draw(pipelines, pass));
+        }
     }
 
     fn refresh(&mut self, atlas: &mut Atlas, scene: &Scene, camera: &Camera, has_backdrop: bool) {
         let recipe = self.recipe_for(camera, atlas);
         let touched = scene.touched_since(self.bookmark).filter(|_| self.recipe == Some(recipe));
         if touched.is_none() {
-            self.layers.iter_mut().for_each(Layer::clear);
+            self.lines.iter_mut().for_each(Strands::clear);
+            self.solids.as_flattened_mut().iter_mut().for_each(Layer::clear);
             self.residents.clear();
             self.region = None;
             self.extent = None;
@@ -146,21 +150,22 @@ impl Canvas {
         let mut stale: FxHashSet<_> = touched.into_iter().flatten().copied().collect();
         let before = self.region;
         let region = self.follow_camera(scene, camera, &mut stale);
-        let hops = has_hops(recipe.detail, recipe.scale / recipe.pixels_per_point);
-        if hops && (self.region != before || self.revision != scene.revision()) {
-            // A line's hops depend on the others. Few are this near, and unchanged quads are not sent again.
+        let mut painter = Painter::new(scene, recipe.detail, recipe.scale / recipe.pixels_per_point, region);
+        if recipe.detail == Detail::Columns && self.region != before {
+            stale.extend(self.residents.keys().filter(|&&item| painter.crops(item)));
+        } else if recipe.detail == Detail::Columns && self.revision != scene.revision() {
+            // A line's hops depend on the others. Few are this near, and what stays the same is not meshed again.
             stale.extend(self.residents.keys().filter(|item| matches!(item, Item::Line(_))));
         }
-        let has_lines = stale.iter().any(|item| matches!(item, Item::Line(_)));
-        let mut painter = Painter::new(scene, recipe.detail, (hops && has_lines).then_some(region));
         let mut mesher = Mesher::new(atlas, recipe.scale, recipe.pixels_per_point);
         let near = region.grown(OVERHANG);
         for item in stale {
             match scene.bounds_of(item).is_some_and(|bounds| bounds.touches(near)) {
-                true => self.admit(item, scene, recipe.detail, mesher.mesh(painter.paint(item))),
+                true => self.admit(item, scene, recipe.detail, painter.paint(item), &mut mesher),
                 false => self.evict(item),
             }
         }
+        self.lines.iter_mut().for_each(|strands| strands.flush(&mut mesher));
         (self.recipe, self.bookmark, self.revision) = (Some(recipe), scene.bookmark(), scene.revision());
 
         let mut mesher = Mesher::new(atlas, camera.scale(), camera.pixels_per_point);
@@ -208,29 +213,46 @@ impl Canvas {
             return region;
         }
         let wanted: FxHashSet<_> = scene.drawn_in(region).collect();
-        for (item, layer) in self.residents.extract_if(|item, _| !wanted.contains(item)) {
-            self.layers[layer].remove(item);
-        }
+        let unwanted: Vec<_> = self.residents.keys().copied().filter(|item| !wanted.contains(item)).collect();
+        unwanted.into_iter().for_each(|item| self.evict(item));
         stale.extend(wanted.into_iter().filter(|item| !self.residents.contains_key(item)));
         region
     }
 
-    fn admit(&mut self, item: Item, scene: &Scene, detail: Detail, mesh: &super::mesh::Mesh) {
+    fn admit(&mut self, item: Item, scene: &Scene, detail: Detail, shapes: &[Shape], mesher: &mut Mesher<'_>) {
         // The order of blocks hardly shows, and there are too many to ask.
         let may_cover = detail > Detail::Blocks || matches!(item, Item::Group(_));
         let others = if may_cover { scene.overlapping(item) } else { Vec::new() };
-        let height = others.into_iter().map(|other| scene.height(other)).min();
-        let height = height.and_then(|lowest| Some(scene.height(item)).filter(|&own| own > lowest));
-        let layer = 2 * Tier::of(item, scene) as usize + usize::from(height.is_some());
-        if let Some(before) = self.residents.insert(item, layer).filter(|&before| before != layer) {
-            self.layers[before].remove(item);
+        let lowest = others.into_iter().map(|other| scene.height(other)).min();
+        let height = lowest.and_then(|lowest| Some(scene.height(item)).filter(|&own| own > lowest));
+        let solid = |tier| Home::Solid(tier, height.is_some());
+        let home = match (item, scene.lighting.on(item)) {
+            (Item::Line(line), Some(_)) => Home::Line(line, LineTier::Lit),
+            (Item::Line(line), None) if scene.tints.lines.contains_key(&line) => Home::Line(line, LineTier::Tinted),
+            (Item::Line(line), None) => Home::Line(line, LineTier::Plain),
+            (Item::Group(_), _) => solid(Tier::Groups),
+            (_, Some(Light::Selected)) => solid(Tier::Selected),
+            (Item::Note(_), _) => solid(Tier::Notes),
+            (Item::Card(_), Some(_)) => solid(Tier::LitCards),
+            (Item::Card(_), None) => solid(Tier::Cards),
+        };
+        if self.residents.get(&item) != Some(&home) {
+            self.evict(item);
+            self.residents.insert(item, home);
         }
-        self.layers[layer].put(item, mesh, height);
+        match home {
+            Home::Line(line, tier) => self.lines[tier as usize].put(line, shapes),
+            Home::Solid(tier, lies_on) => {
+                self.solids[tier as usize][usize::from(lies_on)].put(item, mesher.mesh(shapes), height)
+            }
+        }
     }
 
     fn evict(&mut self, item: Item) {
-        if let Some(layer) = self.residents.remove(&item) {
-            self.layers[layer].remove(item);
+        match self.residents.remove(&item) {
+            Some(Home::Line(line, tier)) => self.lines[tier as usize].remove(line),
+            Some(Home::Solid(tier, lies_on)) => self.solids[tier as usize][usize::from(lies_on)].remove(item),
+            None => {}
         }
     }
 }

@@ -1,5 +1,6 @@
 //! Retained quads. Each item has a slot, so that changing one uploads only that one.
 
+use std::hash::Hash;
 use std::ops::Range;
 
 use bytemuck::{Pod, Zeroable};
@@ -134,14 +135,19 @@ struct Slot {
 
 /// All its flat quads are drawn and then all its ink, in two calls. That is wrong for items that
 /// overlap, so those come with a height, go in a layer of their own, and are drawn one by one.
-#[derive(Default)]
-pub(super) struct Layer {
+pub(super) struct Layer<Key = Item> {
     flat: Quads<FlatVertex>,
     ink: Quads<InkVertex>,
-    slots: FxHashMap<Item, Slot>,
+    slots: FxHashMap<Key, Slot>,
 }
 
-impl Layer {
+impl<Key> Default for Layer<Key> {
+    fn default() -> Self {
+        Self { flat: Quads::default(), ink: Quads::default(), slots: FxHashMap::default() }
+    }
+}
+
+impl<Key: Eq + Hash> Layer<Key> {
     pub fn clear(&mut self) {
         self.flat.clear();
         self.ink.clear();
@@ -157,15 +163,15 @@ impl Layer {
         }
     }
 
-    pub fn put(&mut self, item: Item, mesh: &Mesh, height: Option<Height>) {
-        let slot = self.slots.entry(item).or_default();
+    pub fn put(&mut self, key: Key, mesh: &Mesh, height: Option<Height>) {
+        let slot = self.slots.entry(key).or_default();
         slot.height = height;
         self.flat.write(&mut slot.flat, &mesh.flat);
         self.ink.write(&mut slot.ink, &mesh.ink);
     }
 
-    pub fn remove(&mut self, item: Item) {
-        if let Some(slot) = self.slots.remove(&item) {
+    pub fn remove(&mut self, key: Key) {
+        if let Some(slot) = self.slots.remove(&key) {
             self.flat.free(slot.flat);
             self.ink.free(slot.ink);
         }

@@ -2,12 +2,12 @@
 
 use bytemuck::{Pod, Zeroable};
 use lyon::math::{Box2D, Vector, point, vector};
-use lyon::path::Path;
-use lyon::tessellation::{BuffersBuilder, LineJoin, StrokeOptions, StrokeTessellator, StrokeVertex, VertexBuffers};
+use lyon::path::Polygon;
+use lyon::tessellation::{BuffersBuilder, StrokeOptions, StrokeTessellator, StrokeVertex, VertexBuffers};
 
 use super::atlas::Atlas;
 use crate::Colour;
-use crate::shape::{DASH, Pen, Radii, Shape, Spot, Step};
+use crate::shape::{DASH, Pen, Piece, Radii, Shape, Spot, pieces};
 use crate::stamp::Stamp;
 
 #[repr(C)]
@@ -90,12 +90,8 @@ impl<'a> Mesher<'a> {
         for shape in shapes {
             match *shape {
                 Shape::Fill { area, radii, colour } => self.fill(area, radii, colour),
-                Shape::Stroke { ref path, pen } => self.stroke(path, pen),
-                Shape::Ring { centre, radius, inside, pen } => {
-                    let (nib, radius) = (self.nib(pen), radius * self.scale);
-                    self.band(centre, nib.shift, [0.0, radius], inside);
-                    self.band(centre, nib.shift, [radius, nib.half_width], nib.colour);
-                }
+                Shape::Stroke { ref path, pen } => pieces(path).for_each(|piece| self.piece(piece, pen)),
+                Shape::Ring { centre, radius, inside, pen } => self.ring(centre, radius, inside, pen),
                 Shape::Icon { icon, centre, colour } => {
                     self.stamp(Stamp::icon(icon, self.scale), centre, [0, 0], colour)
                 }
@@ -141,21 +137,19 @@ impl<'a> Mesher<'a> {
         Nib { colour: pen.colour, half_width, shift: Vector::splat(half_width.fract()) }
     }
 
-    fn stroke(&mut self, path: &[Step], pen: Pen) {
+    pub fn piece(&mut self, piece: Piece, pen: Pen) {
         let nib = self.nib(pen);
-        let mut slanted = Vec::new();
-        for pair in path.windows(2) {
-            let from = pair[0].end();
-            match pair[1] {
-                Step::Move(_) => {}
-                Step::Turn { corner, to } => self.turn(from, corner, to, nib),
-                Step::Line(to) if from.x != to.x && from.y != to.y => slanted.push([from, to]),
-                Step::Line(to) => self.straight(Box2D::new(from.min(to), from.max(to)), nib, pen.is_dashed),
-            }
+        match piece {
+            Piece::Straight(span) => self.straight(span, nib, pen.is_dashed),
+            Piece::Slant(ends) => self.slant(ends, nib),
+            Piece::Turn(spots) => self.turn(spots, nib),
         }
-        if !slanted.is_empty() {
-            self.slanted(&slanted, nib);
-        }
+    }
+
+    pub fn ring(&mut self, centre: Spot, radius: f32, inside: Colour, pen: Pen) {
+        let (nib, radius) = (self.nib(pen), radius * self.scale);
+        self.band(centre, nib.shift, [0.0, radius], inside);
+        self.band(centre, nib.shift, [radius, nib.half_width], nib.colour);
     }
 
     fn straight(&mut self, span: Box2D, nib: Nib, is_dashed: bool) {
@@ -171,7 +165,7 @@ impl<'a> Mesher<'a> {
         }));
     }
 
-    fn turn(&mut self, from: Spot, corner: Spot, to: Spot, nib: Nib) {
+    fn turn(&mut self, [from, corner, to]: [Spot; 3], nib: Nib) {
         let square = Box2D::new(from + (to - corner), corner);
         let outwards = vector(square.width().signum(), square.height().signum());
         let (ring, margin) = ([square.width().abs(), nib.half_width], nib.half_width + 1.0);
@@ -183,22 +177,15 @@ impl<'a> Mesher<'a> {
     }
 
     /// Tessellates a hairline, which the shader widens on screen and feathers.
-    fn slanted(&mut self, segments: &[[Spot; 2]], nib: Nib) {
-        let mut path = Path::svg_builder();
-        for &[from, to] in segments {
-            if path.current_position() != from {
-                path.move_to(from);
-            }
-            path.line_to(to);
-        }
+    fn slant(&mut self, ends: [Spot; 2], nib: Nib) {
         let margin = nib.half_width + 1.0;
         let mut triangles = VertexBuffers::<InkVertex, u16>::with_capacity(8, 12);
         let mut builder = BuffersBuilder::new(&mut triangles, |vertex: StrokeVertex| {
             let (offset, across) = (nib.shift + vertex.normal() * margin, vertex.side().to_f32() * margin);
             ink(Kind::Band, nib.colour, [0.0, nib.half_width], vertex.position_on_path(), offset, [0.0, across])
         });
-        let options = StrokeOptions::default().with_line_join(LineJoin::Miter);
-        if self.tessellator.tessellate_path(&path.build(), &options, &mut builder).is_ok() {
+        let hairline = Polygon { points: &ends, closed: false };
+        if self.tessellator.tessellate_polygon(hairline, &StrokeOptions::DEFAULT, &mut builder).is_ok() {
             let quad = |&[a, b, c]: &[u16; 3]| [a, b, c, c].map(|index| triangles.vertices[usize::from(index)]);
             self.mesh.ink.extend(triangles.indices.as_chunks().0.iter().map(quad));
         }

@@ -13,6 +13,7 @@ mod layer;
 mod mesh;
 mod offscreen;
 mod pipelines;
+mod strands;
 
 use atlas::Atlas;
 pub use bench::{BenchReport, SceneTimes, bench};

@@ -16,6 +16,7 @@ use crate::{Alert, Colour, Detail, Font, Item, Tint};
 const RADIUS: f32 = 8.0;
 const INSET: f32 = PADDING as f32;
 const GAP: f32 = 6.0;
+const TINT_WASH: f32 = 0.12;
 const BADGE_SIZE: f32 = 10.5;
 /// A card seen from afar shows its title in the first of these sizes that fits.
 const FAR_TITLE_SIZES: [f32; 4] = [46.0, 38.0, 31.0, 25.0];
@@ -62,7 +63,7 @@ impl Painter<'_> {
     }
 
     fn header_colour(&self, hue: Option<Colour>) -> Colour {
-        let share = if self.theme.is_dark { 0.26 } else { 0.19 };
+        let share = if self.theme.is_dark { 0.26 } else { 0.21 };
         hue.map_or(self.theme.hover, |hue| self.theme.card.mix(hue, share))
     }
 
@@ -102,7 +103,10 @@ impl Painter<'_> {
         } else {
             let body = Box2D::new(point(whole.min.x, seam), whole.max);
             self.fill(header, Radii { top: RADIUS, bottom: 0.0 }, header_colour);
-            self.fill(body, Radii { top: 0.0, bottom: RADIUS }, self.theme.card);
+            let comes_or_goes = tint.filter(|&tint| tint != Tint::Changed);
+            let paper =
+                comes_or_goes.map_or(self.theme.card, |tint| self.theme.card.mix(self.theme.tint(tint), TINT_WASH));
+            self.fill(body, Radii { top: 0.0, bottom: RADIUS }, paper);
         }
         let left = point(header.min.x + INSET, header.center().y);
         let has_badge = self.badge(card, point(header.max.x - INSET, left.y));
@@ -110,8 +114,11 @@ impl Painter<'_> {
         let style = Style { font: Font::Strong, size: TITLE_SIZE, colour: self.theme.text };
         let width = self.write_name((card.id, None), &card.title, style, left, room);
         self.strike_if_dropped(tint, left, width);
+        let is_cropped = self.crops(Item::Card(card.id));
         for (index, row) in card.rows.iter().enumerate() {
-            self.row(card.id, row, area(card.row_rect(index)));
+            if !is_cropped || card.row_rect(index).touches(self.area) {
+                self.row(card.id, row, area(card.row_rect(index)));
+            }
         }
     }
 
@@ -138,7 +145,7 @@ impl Painter<'_> {
         let is_current = self.scene.lighting.current_row == Some((table, row.column));
         let is_joined = self.scene.lighting.is_joined(table, row.column);
         let wash = match tint {
-            Some(tint) => Some((theme.tint(tint), 0.15)),
+            Some(tint) => Some((theme.tint(tint), TINT_WASH)),
             None if is_current => Some((theme.accent, 0.24)),
             None => is_joined.then_some((theme.accent, 0.12)),
         };
@@ -156,7 +163,7 @@ impl Painter<'_> {
             Row { nullable: true, .. } => (Icon::Nullable, theme.faint),
             _ => (Icon::Required, theme.faint),
         };
-        self.icon(icon, point(band.min.x + INSET + 7.0, middle), colour);
+        self.icon(icon, point(band.min.x + INSET + 8.5, middle), colour);
 
         let left = point(band.min.x + INSET + ICON_GUTTER as f32, middle);
         let right = band.max.x - INSET - MARK_GUTTER as f32;
@@ -169,7 +176,8 @@ impl Painter<'_> {
         let width = self.write_name((table, Some(row.column)), &row.name, name, left, room - type_width);
         self.strike_if_dropped(tint, left, width);
         self.write(&data_type, code, point(right - type_width, middle), f32::INFINITY);
-        if row.nullable {
+        // Only a live database knows the types of a view's columns.
+        if row.nullable && !row.data_type.is_empty() {
             self.write("?", code, point(right + 1.0, middle), f32::INFINITY);
         }
     }

@@ -72,7 +72,7 @@ impl Painter<'_> {
     pub(super) fn group(&mut self, group: &GroupBox) {
         let (whole, radii) = (area(group.rect), self.rounded(RADIUS));
         let (hue, canvas) = (self.theme.group(group.colour), self.theme.canvas);
-        self.fill(whole, radii, canvas.mix(hue, if self.detail == Detail::Blocks { 0.11 } else { 0.055 }));
+        self.fill(whole, radii, canvas.mix(hue, if self.detail == Detail::Blocks { 0.11 } else { 0.04 }));
         let pen = self.accent_pen(Item::Group(group.id)).unwrap_or(self.pen(canvas.mix(hue, 0.4), 1.0));
         self.outline(whole, radii, pen);
         let size = match self.detail {

@@ -1,12 +1,12 @@
 //! A relation's line: rounded corners, hops, and crow's-foot notation at the ends.
 
 use crowfoot_layout::Line;
-use lyon::math::{Vector, point, vector};
+use lyon::math::{Box2D, Vector, point, vector};
 
 use super::Painter;
-use super::hops::HOP_RADIUS;
+use super::hops::{HOP_RADIUS, Uprights};
 use crate::scene::Light;
-use crate::shape::{Pen, Shape, Spot, Step, polyline, spot};
+use crate::shape::{Pen, Shape, Spot, Step, area, polyline, spot};
 use crate::{Detail, Item};
 
 const CORNER_RADIUS: f32 = 8.0;
@@ -34,7 +34,8 @@ impl Painter<'_> {
             self.shapes.push(Shape::Stroke { path: polyline(spots).collect(), pen: body });
             return;
         }
-        self.shapes.push(Shape::Stroke { path: self.rounded_path(line, &spots), pen: body });
+        let path = self.rounded_path(&spots);
+        self.shapes.push(Shape::Stroke { path, pen: body });
         if let ([first, second, ..], [.., before_last, last]) = (spots.as_slice(), spots.as_slice()) {
             let child = if line.one_to_one { Cardinality::ZeroOrOne } else { Cardinality::ZeroOrMany };
             let parent = if line.optional { Cardinality::ZeroOrOne } else { Cardinality::One };
@@ -63,35 +64,32 @@ impl Painter<'_> {
         }
     }
 
-    fn rounded_path(&self, line: &Line, spots: &[Spot]) -> Vec<Step> {
-        let mut path: Vec<_> = spots.first().copied().map(Step::Move).into_iter().collect();
-        let share = |segment: usize| {
-            let length = spots[segment].distance_to(spots[segment + 1]);
-            let is_at_end = segment == 0 || segment + 2 == spots.len();
-            if is_at_end { length - MARKS_LENGTH } else { length / 2.0 }
-        };
-        for (index, three) in spots.windows(3).enumerate() {
-            let corner = three[1];
-            let (arriving, leaving) = (heading(three[0], corner), heading(corner, three[2]));
-            let radius = CORNER_RADIUS.min(share(index)).min(share(index + 1));
-            if radius >= 1.0 && arriving.cross(leaving).abs() == 1.0 {
-                self.run_to(&mut path, line, corner - arriving * radius);
-                path.push(Step::Turn { corner, to: corner + leaving * radius });
-            } else {
-                self.run_to(&mut path, line, corner);
+    fn rounded_path(&mut self, spots: &[Spot]) -> Vec<Step> {
+        let near = area(self.area);
+        let mut path: Vec<Step> = Vec::with_capacity(16);
+        for (segment, ends) in spots.windows(2).enumerate() {
+            if !Box2D::from_points(ends).inflate(1.0, 1.0).intersects(&near) {
+                continue;
             }
-        }
-        if let Some(&last) = spots.last() {
-            self.run_to(&mut path, line, last);
+            let ahead = heading(ends[0], ends[1]);
+            let (start, radius) = (ends[0] + ahead * corner_radius(spots, segment), corner_radius(spots, segment + 1));
+            if path.last().is_none_or(|step| step.end() != start) {
+                path.push(Step::Move(start));
+            }
+            self.run_to(&mut path, ends[1] - ahead * radius);
+            if let Some(&next) = spots.get(segment + 2).filter(|_| radius > 0.0) {
+                path.push(Step::Turn { corner: ends[1], to: ends[1] + heading(ends[1], next) * radius });
+            }
         }
         path
     }
 
     /// Goes straight on, hopping over the lines in the way.
-    fn run_to(&self, path: &mut Vec<Step>, line: &Line, to: Spot) {
+    fn run_to(&mut self, path: &mut Vec<Step>, to: Spot) {
         let from = path.last().map_or(to, |step| step.end());
-        if let Some(uprights) = self.uprights.as_ref().filter(|_| from.y == to.y) {
-            let mut bridges = uprights.bridges(line, from, to);
+        if self.has_hops && from.y == to.y {
+            let uprights = self.uprights.get_or_insert_with(|| Uprights::within(self.scene.picture(), self.area));
+            let mut bridges = uprights.bridges(to.y, [from.x.min(to.x), from.x.max(to.x)]);
             if to.x < from.x {
                 bridges.reverse();
                 bridges.iter_mut().for_each(|bridge| bridge.reverse());
@@ -110,6 +108,9 @@ impl Painter<'_> {
     }
 
     fn end(&mut self, tip: Spot, outwards: Vector, cardinality: Cardinality, pen: Pen) {
+        if !area(self.area).contains(tip) {
+            return;
+        }
         let across = vector(-outwards.y, outwards.x) * MARK_SPREAD;
         let along = |distance: f32| tip + outwards * distance;
         let bar = |distance: f32| polyline([along(distance) - across, along(distance) + across]);
@@ -128,6 +129,18 @@ impl Painter<'_> {
             });
         }
     }
+}
+
+/// Zero at the ends of the line, and wherever it does not turn by a right angle.
+fn corner_radius(spots: &[Spot], index: usize) -> f32 {
+    let Some(&[before, corner, after]) = index.checked_sub(1).and_then(|first| spots.get(first..first + 3)) else {
+        return 0.0;
+    };
+    let room = |to: Spot, is_end: bool| {
+        if is_end { corner.distance_to(to) - MARKS_LENGTH } else { corner.distance_to(to) / 2.0 }
+    };
+    let radius = CORNER_RADIUS.min(room(before, index == 1)).min(room(after, index + 2 == spots.len()));
+    if radius >= 1.0 && heading(before, corner).cross(heading(corner, after)).abs() == 1.0 { radius } else { 0.0 }
 }
 
 fn heading(from: Spot, to: Spot) -> Vector {

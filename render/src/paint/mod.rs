@@ -6,17 +6,18 @@ mod hops;
 mod line;
 mod note;
 
-use crowfoot_layout::Rect;
+use crowfoot_layout::{Card, Rect};
 pub(crate) use group::map_labels;
 use hops::Uprights;
 use lyon::math::{Box2D, point};
 
-use crate::scene::Light;
+use crate::scene::{Light, OVERHANG};
 use crate::shape::{Pen, Radii, Shape, Spot, Style, Text, outline};
 use crate::{Colour, Detail, Item, Scene, Theme};
 
 /// Further out, a hop would be a smudge.
 const LEAST_ZOOM_FOR_HOPS: f32 = 0.6;
+const MOST_UNCROPPED_ROWS: usize = 24;
 /// How much wider than ours a viewer's own font may be.
 const WIDEST_SUBSTITUTE: f32 = 1.12;
 /// From the middle of a line of text down to its baseline, in ems.
@@ -27,19 +28,29 @@ pub(crate) struct Painter<'a> {
     scene: &'a Scene,
     theme: &'a Theme,
     detail: Detail,
+    /// Rows and parts of lines outside it may be left out.
+    area: Rect,
+    has_hops: bool,
+    /// Found when a line first needs them.
     uprights: Option<Uprights>,
     shapes: Vec<Shape>,
 }
 
-pub(crate) fn has_hops(detail: Detail, zoom: f32) -> bool {
-    detail == Detail::Columns && zoom >= LEAST_ZOOM_FOR_HOPS
-}
-
 impl<'a> Painter<'a> {
-    /// Lines hop where they cross within `hops_within`.
-    pub fn new(scene: &'a Scene, detail: Detail, hops_within: Option<Rect>) -> Self {
-        let uprights = hops_within.map(|area| Uprights::within(scene.picture(), area));
-        Self { scene, theme: scene.theme(), detail, uprights, shapes: Vec::new() }
+    pub fn new(scene: &'a Scene, detail: Detail, zoom: f32, area: Rect) -> Self {
+        let (area, has_hops) = (area.grown(2 * OVERHANG), zoom >= LEAST_ZOOM_FOR_HOPS);
+        Self { scene, theme: scene.theme(), detail, area, has_hops, uprights: None, shapes: Vec::new() }
+    }
+
+    /// Whether the item's shapes serve only for this area.
+    pub fn crops(&self, item: Item) -> bool {
+        let is_long = |card: &Card| card.rows.len() > MOST_UNCROPPED_ROWS;
+        match item {
+            _ if self.detail < Detail::Columns => false,
+            Item::Line(_) => true,
+            Item::Card(id) => self.scene.picture().card(id).is_some_and(is_long),
+            Item::Group(_) | Item::Note(_) => false,
+        }
     }
 
     /// The item's shapes, from the bottom up; none if it is gone.

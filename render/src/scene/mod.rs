@@ -22,7 +22,6 @@ pub(crate) const OVERHANG: i32 = 16;
 /// A canvas that has missed more touches than this paints everything again.
 const MOST_REMEMBERED_TOUCHES: usize = 200_000;
 
-/// In the order in which the kinds are drawn.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Item {
     Group(GroupId),

@@ -64,12 +64,14 @@ impl Scene {
     }
 
     fn topmost(&self, items: impl Iterator<Item = Item>) -> Option<Item> {
-        items.max_by_key(|&item| (self.lighting.on(item) == Some(Light::Selected), self.height(item)))
+        items.max_by_key(|&item| {
+            (self.lighting.on(item) == Some(Light::Selected), matches!(item, Item::Note(_)), self.height(item))
+        })
     }
 
     fn pick_solid(&self, at: Point, detail: Detail) -> Option<Hit> {
         let here = Rect::spanning(at, at);
-        let item = self.topmost(self.cards_in(here)).or_else(|| self.topmost(self.notes_in(here)))?;
+        let item = self.topmost(self.cards_in(here).chain(self.notes_in(here)))?;
         let rect = self.bounds_of(item)?;
         Some(match item {
             Item::Note(id) if distance(at, Rect::spanning(rect.max, rect.max)) <= NOTE_HANDLE => Hit::NoteCorner(id),

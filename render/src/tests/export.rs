@@ -33,7 +33,7 @@ fn text_stays_inside_its_card() {
         let scene = scene_of(&diagram);
         for (detail, card) in itertools::iproduct!([Detail::Titles, Detail::Columns], scene.picture().sorted_cards()) {
             let mut ends: Vec<(f32, f32)> = Vec::new();
-            for shape in Painter::new(&scene, detail, None).paint(Item::Card(card.id)) {
+            for shape in Painter::new(&scene, detail, 1.0, card.rect).paint(Item::Card(card.id)) {
                 let Shape::Text(text) = shape else { continue };
                 let right = text.at.x + text.style.width(&text.text);
                 assert!(area(card.rect).contains(text.at) && right <= card.rect.max.x as f32, "{text:?}");
@@ -71,13 +71,13 @@ fn one_of_two_crossing_lines_hops() {
         diagram.sheet.placements.insert(id(&diagram.schema, name), placement);
     }
     let scene = scene_of(&diagram);
-    let turns = |hops_within| {
-        let mut painter = Painter::new(&scene, Detail::Columns, hops_within);
+    let turns = |zoom| {
+        let mut painter = Painter::new(&scene, Detail::Columns, zoom, scene.picture().bounds().unwrap());
         let shapes = scene.picture().lines().flat_map(|line| painter.paint(Item::Line(line.id)).to_vec());
         let steps = shapes.flat_map(|shape| if let Shape::Stroke { path, .. } = shape { path } else { Vec::new() });
         steps.filter(|step| matches!(step, Step::Turn { .. })).count()
     };
-    assert_eq!(turns(scene.picture().bounds()), turns(None) + 2);
+    assert_eq!(turns(1.0), turns(0.5) + 2);
 }
 
 #[test]

@@ -47,7 +47,7 @@ fn a_change_shows_what_came_went_and_was_renamed_among_its_neighbours() {
     let image = Image::decode(&preview.scene.bounded_png(1500).unwrap());
     let theme = Theme::LIGHT;
     assert!(
-        [theme.dropped, theme.changed, theme.card.mix(theme.added, 0.15)].iter().all(|&tint| image.count(tint) > 200)
+        [theme.dropped, theme.changed, theme.card.mix(theme.added, 0.12)].iter().all(|&tint| image.count(tint) > 200)
     );
 }
 

@@ -8,8 +8,8 @@ use crowfoot_tests::{ENGINES, TestDatabase};
 
 use crate::{read, read_url};
 
-const POSTGRES: &str = include_str!("../samples/live/postgres.sql");
-const MYSQL: &str = include_str!("../samples/live/mysql.sql");
+pub const POSTGRES: &str = include_str!("../samples/live/postgres.sql");
+pub const MYSQL: &str = include_str!("../samples/live/mysql.sql");
 const FARM: &str = "
     CREATE TABLE barn (id int PRIMARY KEY);
     CREATE TABLE goat (id int PRIMARY KEY, barn_id int, FOREIGN KEY (barn_id) REFERENCES barn (id) ON DELETE CASCADE);

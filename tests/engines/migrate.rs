@@ -10,6 +10,7 @@ use crowfoot_plan::{Plan, Planned, plan};
 use crowfoot_schema::{Dialect, Origin, Progress, Schema};
 use crowfoot_tests::{ENGINES, TestDatabase};
 
+use crate::introspection::{MYSQL, POSTGRES};
 use crate::{no_secrets, read};
 
 const FARM: &str = "
@@ -26,7 +27,10 @@ struct Farm {
 
 impl Farm {
     fn new(dialect: Dialect) -> Self {
-        let database = TestDatabase::with(dialect, FARM);
+        Self::of(TestDatabase::with(dialect, FARM))
+    }
+
+    fn of(database: TestDatabase) -> Self {
         Self { baseline: read(&database), database, origin: Origin::default(), progress: Progress::default() }
     }
 
@@ -92,6 +96,32 @@ fn drift_is_refused_unless_it_is_outside_the_diagram() {
         farm.origin.exclude = vec!["hen".into()];
         assert_eq!(farm.migrate(&plan, "").unwrap().states, [Applied]);
     }
+}
+
+#[test]
+fn a_new_grant_is_drift_too() {
+    let farm = Farm::new(Dialect::Postgres);
+    farm.database.run("GRANT SELECT ON barn TO PUBLIC;");
+    let Err(Refusal::Drifted { changes }) = farm.migrate(&farm.scripted(&[]), "") else { panic!("it ran") };
+    assert_eq!(changes, ["+ GRANT SELECT ON TABLE public.barn TO PUBLIC"]);
+}
+
+#[test]
+fn a_database_with_one_of_everything_has_not_drifted_from_itself() {
+    for (dialect, sql) in [(Dialect::Postgres, POSTGRES), (Dialect::MariaDb, MYSQL)] {
+        let farm = Farm::of(TestDatabase::with(dialect, sql));
+        assert_eq!(farm.migrate(&farm.scripted(&["ALTER TABLE barn ADD doors int"]), "").unwrap().states, [Applied]);
+    }
+}
+
+#[test]
+fn a_lost_answer_is_reported_as_unknown() {
+    let farm = Farm::new(Dialect::Postgres);
+    let mut plan = farm.scripted(&["CREATE TABLE hen (id int)", "SELECT pg_terminate_backend(pg_backend_pid())"]);
+    plan.statements.iter_mut().for_each(|planned| planned.runs_in_transaction = false);
+    let report = farm.migrate(&plan, "").unwrap();
+    assert_eq!(report.summary(), "Failed at statement 2 of 2: applied statement 1; got no answer for statement 2");
+    assert!(report.after.unwrap().schema.find_table("hen").is_some());
 }
 
 #[test]

@@ -56,6 +56,10 @@ impl Failure {
         matches!(self, Self::Refused { code, number, .. } if matches!(code.as_str(), "55P03" | "5") || *number == Some(1205))
     }
 
+    pub(crate) fn ends_session(&self) -> bool {
+        matches!(self, Self::Refused { code, number, .. } if code.starts_with("57P") || matches!(number, Some(1053 | 1927)))
+    }
+
     pub(crate) fn is_wrong_password(&self) -> bool {
         matches!(self, Self::Refused { code, number, .. } if code == "28P01" || *number == Some(1045))
     }

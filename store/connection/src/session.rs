@@ -113,6 +113,11 @@ impl Session {
             }
         });
         drop(answer);
+        // An engine that is ending the session has not said what became of the statement.
+        let result = result.map_err(|failure| match failure.ends_session() {
+            true => Failure::Disconnected(failure.to_string()),
+            false => failure,
+        });
         if matches!(result, Err(Failure::Disconnected(_))) {
             self.driver = None;
         }

@@ -103,8 +103,3 @@ fn oldest_version(dialect: Dialect) -> (u32, u32) {
         Dialect::Sqlite | Dialect::SqlServer => (0, 0),
     }
 }
-
-/// `1 table`, `2 tables`.
-fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
-}

@@ -4,6 +4,7 @@
 mod report;
 mod runner;
 
+use std::collections::BTreeSet;
 use std::time::Duration;
 
 use crowfoot_connection::{Access, Session};
@@ -83,7 +84,15 @@ impl Migration<'_> {
     fn refuse_drift(&self, now: &Schema) -> Result<(), Refusal> {
         let aligned =
             compare(self.baseline, now, &[]).map_err(|error| Refusal::Drifted { changes: vec![error.to_string()] })?;
-        let drift = diff(self.baseline, &aligned.schema);
-        if drift.is_empty() { Ok(()) } else { Err(Refusal::Drifted { changes: drift.lines(now.dialect) }) }
+        let mut changes = diff(self.baseline, &aligned.schema).lines(now.dialect);
+        // A diff leaves out grants and policies, but a plan that rebuilds a view puts back those that it knew.
+        let (known, current) = (attachments(self.baseline), attachments(now));
+        changes.extend(known.difference(&current).map(|definition| format!("- {definition}")));
+        changes.extend(current.difference(&known).map(|definition| format!("+ {definition}")));
+        if changes.is_empty() { Ok(()) } else { Err(Refusal::Drifted { changes }) }
     }
+}
+
+fn attachments(schema: &Schema) -> BTreeSet<&str> {
+    schema.attachments.iter().map(|attachment| attachment.definition.as_str()).collect()
 }

@@ -140,3 +140,8 @@ pub fn suggestion<T: AsRef<str>>(wanted: &str, known: impl IntoIterator<Item = T
     let nearest = nearest.filter(|(score, _)| *score >= CLOSE_ENOUGH);
     nearest.map(|(_, name)| format!("; did you mean {}?", name.as_ref())).unwrap_or_default()
 }
+
+/// `1 table`, `2 tables`.
+pub fn counted<N: fmt::Display + PartialEq + From<u8>>(count: N, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == N::from(1) { "" } else { "s" })
+}

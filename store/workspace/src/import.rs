@@ -7,12 +7,11 @@ use std::sync::Arc;
 
 use crowfoot_formats::diagram_file;
 use crowfoot_log::{Author, Cause, FileLink, Log, Mark, Reading, Record, Skipped, Stacks, Step};
-use crowfoot_schema::{Conflict, Diagram, DiagramId, Event, Origin, Progress, Schema, events_between};
+use crowfoot_schema::{Conflict, Diagram, DiagramId, Event, Origin, Progress, Schema, counted, events_between};
 use crowfoot_source::{Kind, Loaded};
 use serde::{Deserialize, Serialize};
 
 use crate::catalogue::{chosen_name, free_name};
-use crate::past::counted;
 use crate::write::clipped;
 use crate::{EditOptions, Listing, Refusal, Result, State, Workspace, file, listing, replayed};
 
@@ -223,7 +222,7 @@ struct Draft {
 
 impl Draft {
     fn new(diagram: Diagram, what: &str) -> Self {
-        let summary = format!("{what} with {}", counted(diagram.schema.tables.len() as u64, "table"));
+        let summary = format!("{what} with {}", counted(diagram.schema.tables.len(), "table"));
         Self { diagram, summary, migrations: Vec::new(), source: None, file: None }
     }
 

@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::{self, Read, Write};
 
 use crowfoot_log::{Author, HistoryQuery, Mark, Step, Verified};
-use crowfoot_schema::{Diagram, DiagramId, Part};
+use crowfoot_schema::{Diagram, DiagramId, Part, counted};
 use serde::{Deserialize, Serialize};
 
 use crate::write::clipped;
@@ -125,8 +125,4 @@ fn in_words(verified: Verified) -> String {
     }
     words.extend(verified.torn.iter().map(|path| format!("a torn record was set aside in {}", path.display())));
     words.join("; ")
-}
-
-pub(crate) fn counted(count: u64, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }

@@ -3,11 +3,10 @@
 use std::sync::Arc;
 
 use crowfoot_log::{Author, Cause, Head, Mark, Reading, Stacks};
-use crowfoot_schema::{Conflict, Diagram, DiagramId, Estimates, Merged, Schema, Table, merge, take_theirs};
+use crowfoot_schema::{Conflict, Diagram, DiagramId, Estimates, Merged, Schema, Table, counted, merge, take_theirs};
 use serde::{Deserialize, Serialize};
 
 use crate::import::Content;
-use crate::past::counted;
 use crate::write::{Decision, Turn, in_words};
 use crate::{EditOptions, Import, Outcome, Refusal, Result, Workspace};
 
@@ -68,7 +67,7 @@ impl Workspace {
                 }
                 after = turn.finish(after)?;
             }
-            let count = counted(conflicts.len() as u64, "conflict");
+            let count = counted(conflicts.len(), "conflict");
             let summary = format!("Take their side of {count}: {}", in_words(&head.diagram, &after));
             let marks = vec![Mark::Settled { conflicts: conflicts.to_vec() }];
             Ok(Decision { marks, ..Decision::new(Cause::Edit, summary, after) })

@@ -5,13 +5,13 @@ mod programs;
 mod table;
 
 use crowfoot_connection::{Failure, Row, Session};
-use crowfoot_schema::{Dialect, Estimate, Progress};
+use crowfoot_schema::{Dialect, Estimate, Progress, counted};
 use crowfoot_sql::quote;
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
+use crate::Found;
 use crate::definitions::{Definition, Kind, interpret};
-use crate::{Found, counted};
 use table::TableRows;
 
 const MISSING_TABLE: u16 = 1146;
@@ -95,7 +95,7 @@ fn table_definitions(
         let count = counted(incomplete.len() - shown.len(), "table");
         warnings.push(format!("this role may not see whole definitions, so details of {count} may be missing"));
     }
-    let outside = tables.iter().map(TableRows::keys_to_other_databases).sum();
+    let outside = tables.iter().map(TableRows::keys_to_other_databases).sum::<usize>();
     if outside > 0 {
         warnings.push(format!("left out {} to other databases", counted(outside, "foreign key")));
     }

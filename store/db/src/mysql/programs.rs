@@ -1,13 +1,12 @@
 //! Views, routines and triggers as `CREATE` statements.
 
 use crowfoot_connection::{Failure, Row, Session};
-use crowfoot_schema::Dialect;
+use crowfoot_schema::{Dialect, counted};
 use crowfoot_sql::tokens::{Token, tokens};
 use itertools::Itertools;
 
 use super::table::words;
 use super::{catalog, grouped, literal, name};
-use crate::counted;
 use crate::definitions::{Definition, Kind};
 
 pub(super) fn read(

@@ -8,10 +8,10 @@ mod queries;
 mod tables;
 
 use crowfoot_connection::{Failure, Row, Session};
-use crowfoot_schema::{Dialect, Estimates, Schema};
+use crowfoot_schema::{Dialect, Estimates, Schema, counted};
 use itertools::Itertools;
 
-use crate::{Found, counted, version};
+use crate::{Found, version};
 use catalog::{Catalog, oid};
 
 /// How many names a warning lists.

@@ -82,6 +82,14 @@ impl GeometryTable {
 }
 
 impl Geometry {
+    /// With one table or relation on each line.
+    pub fn to_json(&self) -> serde_json::Result<String> {
+        fn list(items: &[impl Serialize]) -> serde_json::Result<String> {
+            Ok(items.iter().map(serde_json::to_string).collect::<Result<Vec<_>, _>>()?.join(",\n"))
+        }
+        Ok(format!("{{\"tables\":[\n{}\n],\"relations\":[\n{}\n]}}\n", list(&self.tables)?, list(&self.relations)?))
+    }
+
     fn links(&self, nodes: &[Node]) -> Result<Vec<Link>, GeometryError> {
         let mut index_of = FxHashMap::default();
         for (index, table) in self.tables.iter().enumerate() {

@@ -2,6 +2,7 @@
 
 mod history;
 mod live;
+mod layout;
 mod snapshot;
 mod support;
 mod terminal;

@@ -67,7 +67,7 @@ pub(crate) struct Router {
 impl Router {
     /// Gives every link a route.
     pub fn thorough() -> Self {
-        let patience = Patience { careful_steps: CAREFUL_STEPS, most_steps: 30_000 };
+        let patience = Patience { careful_steps: CAREFUL_STEPS, most_steps: 1_000_000 };
         Self {
             scratch: Scratch::default(),
             patience,

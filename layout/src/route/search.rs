@@ -31,6 +31,7 @@ pub(crate) struct Patience {
 const BERTH: i32 = 10;
 /// The percentage by which the distance still to go is counted, at first and at most.
 const FIRST_GREED: i64 = 120;
+const REPEAT_GROWTH: i64 = 4;
 const MOST_GREED: i64 = 2000;
 /// A beam sweeps what another has swept only if it is cheaper by this much.
 const WORTH_REPEATING: i64 = 600;
@@ -85,12 +86,23 @@ pub(super) struct Search<'a> {
     waypoint: Option<Point>,
     goals: SmallVec<[Goal; 6]>,
     greed: i64,
+    worth_repeating: i64,
     best: Option<Arrival>,
 }
 
 impl<'a> Search<'a> {
     pub fn new(board: &'a Board, link: &'a Link, clearance: Clearance, scratch: &'a mut Scratch) -> Self {
-        Self { board, link, clearance, scratch, waypoint: None, goals: SmallVec::new(), greed: 0, best: None }
+        Self {
+            board,
+            link,
+            clearance,
+            scratch,
+            waypoint: None,
+            goals: SmallVec::new(),
+            greed: 0,
+            worth_repeating: 0,
+            best: None,
+        }
     }
 
     pub fn run(mut self, patience: Patience) -> Option<Wire> {
@@ -112,7 +124,7 @@ impl<'a> Search<'a> {
         self.scratch.open.clear();
         self.scratch.swept.clear();
         self.scratch.sweeps.clear();
-        self.greed = FIRST_GREED;
+        (self.greed, self.worth_repeating) = (FIRST_GREED, WORTH_REPEATING);
         self.choose_goals();
         if self.goals.is_empty() {
             return None;
@@ -125,8 +137,11 @@ impl<'a> Search<'a> {
             }
             self.scratch.steps += 1;
             self.sweep(index);
+            if step == patience.careful_steps && self.is_parent_walled_in() {
+                return None;
+            }
             if step % patience.careful_steps == 0 && self.greed < MOST_GREED {
-                self.greed = self.greed * 3 / 2;
+                (self.greed, self.worth_repeating) = (self.greed * 3 / 2, self.worth_repeating * REPEAT_GROWTH);
                 let open = std::mem::take(&mut self.scratch.open);
                 let promise = |index: u32| self.promise(&self.scratch.beams[index as usize]);
                 let open = open.into_iter().map(|Reverse((_, index))| Reverse((promise(index), index))).collect();
@@ -134,6 +149,18 @@ impl<'a> Search<'a> {
             }
         }
         self.best.take()
+    }
+
+    /// Spares a search of the whole board for a port from which there is no way out.
+    fn is_parent_walled_in(&self) -> bool {
+        const STEPS: usize = 100;
+        if self.waypoint.is_some() || self.may_join() && !self.board.net(self.link.parent).is_empty() {
+            return false;
+        }
+        let back = Link { child: self.link.parent, parent: self.link.child, pinned: Vec::new() };
+        let mut scratch = Scratch::default();
+        let patience = Patience { careful_steps: usize::MAX, most_steps: STEPS };
+        Search::new(self.board, &back, self.clearance, &mut scratch).run(patience).is_none() && scratch.steps < STEPS
     }
 
     fn choose_goals(&mut self) {
@@ -288,7 +315,8 @@ impl<'a> Search<'a> {
             other.low <= beam.low
                 && beam.high <= other.high
                 && (other.sign * other.front..=sweep.end).contains(&(beam.sign * beam.front))
-                && other.cost + distance(other.tip(), beam.tip()) * PRICES.new_length() <= beam.cost + WORTH_REPEATING
+                && other.cost + distance(other.tip(), beam.tip()) * PRICES.new_length()
+                    <= beam.cost + self.worth_repeating
         });
         if !is_covered {
             swept.insert((key, beam.axis, beam.sign), sweeps.len() as u32);
@@ -367,7 +395,7 @@ impl<'a> Search<'a> {
         let is_met = |&(from, to): &(Point, Point)| {
             Axis::between(from, to) == across && Rect::spanning(from, to).contains(beam.tip())
         };
-        let Some((index, (_, exit))) = segments(&host.points).enumerate().find(|(_, ends)| is_met(ends)) else {
+        let Some((index, (entry, exit))) = segments(&host.points).enumerate().find(|(_, ends)| is_met(ends)) else {
             return;
         };
         // The host's first segment may lie on a wire that shares its row, but is a stranger to this one.
@@ -375,14 +403,17 @@ impl<'a> Search<'a> {
             return;
         }
         let ride = Ride::from_corner(host, index + 1);
-        let corner = across.of(exit);
         let runs_on = host.points.get(index + 2).is_some_and(|&next| (beam.axis.of(next) - beam.front) * beam.sign > 0);
-        let (beam, bends) = match runs_on && beam.meets((corner, corner)) {
-            true => (beam.narrowed((corner, corner)), -PRICES.bend),
-            false => (beam, PRICES.new_bend()),
-        };
-        let cost = beam.cost + bends + distance(beam.tip(), exit) * PRICES.length + ride.cost;
-        self.arrive(Beam { cost, crossings: beam.crossings + ride.crossings, ..beam }, Some((id, index + 1)));
+        // Joining at a corner adds no new one to the picture, and makes one spine of two branches.
+        let corners = [(entry, index > 0, PRICES.bend), (exit, runs_on, -PRICES.bend)];
+        let at_corners = corners.into_iter().filter_map(|(corner, is_usable, bends)| {
+            let tracks = (across.of(corner), across.of(corner));
+            (is_usable && beam.meets(tracks)).then(|| (beam.narrowed(tracks), bends))
+        });
+        for (beam, bends) in at_corners.chain([(beam, PRICES.new_bend())]) {
+            let cost = beam.cost + bends + distance(beam.tip(), exit) * PRICES.length + ride.cost;
+            self.arrive(Beam { cost, crossings: beam.crossings + ride.crossings, ..beam }, Some((id, index + 1)));
+        }
     }
 
     /// Chooses a track in each beam of the winning chain.

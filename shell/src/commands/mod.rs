@@ -5,6 +5,7 @@ mod export;
 mod history;
 mod import;
 mod lint;
+mod layout;
 mod list;
 mod manual;
 mod mcp;
@@ -48,6 +49,7 @@ enum Command {
     #[command(flatten)]
     Stored(stored::Command),
     Verify(verify::Arguments),
+    Layout(layout::Arguments),
     Merge(merge::Arguments),
     #[command(hide = true)]
     Owner(owner::Arguments),
@@ -66,6 +68,7 @@ impl Crowfoot {
             Command::History(arguments) => history::run(arguments),
             Command::Stored(command) => stored::run(command),
             Command::Verify(arguments) => verify::run(arguments),
+            Command::Layout(arguments) => layout::run(arguments),
             Command::Merge(arguments) => merge::run(arguments),
             Command::Owner(arguments) => owner::run(arguments),
             Command::Completions(arguments) => completions::run(arguments),

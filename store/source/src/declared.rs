@@ -33,7 +33,7 @@ pub fn prisma_files(folder: &Path) -> Result<Vec<(String, Vec<u8>)>, Error> {
 }
 
 /// A byte-order mark decides the encoding; without one it is UTF-8.
-fn text(bytes: &[u8]) -> String {
+pub fn text(bytes: &[u8]) -> String {
     encoding_rs::UTF_8.decode(bytes).0.replace("\r\n", "\n").replace('\r', "\n")
 }
 

@@ -96,6 +96,15 @@ pub fn open(path: &Path) -> Result<File, Error> {
     File::open(path).map_err(|error| Error::at(&path.display().to_string(), error))
 }
 
+/// The text of a file that is not a schema, or of stdin for `-`.
+pub fn read_text(location: &str) -> Result<String, Error> {
+    let bytes = match location {
+        "-" => read_document("stdin", std::io::stdin().lock())?,
+        _ => read_document(location, open(Path::new(location))?)?,
+    };
+    Ok(declared::text(&bytes))
+}
+
 pub fn read_document(file: &str, input: impl Read) -> Result<Vec<u8>, Error> {
     let mut bytes = Vec::new();
     input.take(MAX_DOCUMENT_BYTES + 1).read_to_end(&mut bytes).map_err(|error| Error::at(file, error))?;

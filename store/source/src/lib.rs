@@ -15,6 +15,7 @@ use std::path::{Path, PathBuf};
 
 use crowfoot_db::Target;
 use crowfoot_schema::{Cancelled, Diagram, Dialect, Estimates, Origin, Progress, Schema};
+pub use file::read_text;
 pub use filter::{narrow, narrow_schema};
 
 /// The most of a DBML, Prisma or JSON file that is read. SQL is streamed, and has no such limit.

@@ -1,8 +1,8 @@
 //! Tests of the `crowfoot` binary, as people, scripts and agents use it.
 
 mod history;
-mod live;
 mod layout;
+mod live;
 mod snapshot;
 mod support;
 mod terminal;

@@ -36,7 +36,8 @@ impl Home {
 
     /// Whether a window owns the store, or is about to.
     pub fn has_window(&self) -> bool {
-        File::open(self.run_file(WINDOW_LOCK)).is_ok_and(|file| matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock)))
+        File::open(self.run_file(WINDOW_LOCK))
+            .is_ok_and(|file| matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock)))
     }
 
     fn run_folder(&self) -> PathBuf {
@@ -61,7 +62,8 @@ impl Home {
         if let Ok(address) = SocketAddr::from_pathname(self.run_file(SOCKET)) {
             return open(&address);
         }
-        let private = tempfile::Builder::new().permissions(Permissions::from_mode(ONLY_THIS_USER)).tempdir_in("/tmp")?;
+        let private =
+            tempfile::Builder::new().permissions(Permissions::from_mode(ONLY_THIS_USER)).tempdir_in("/tmp")?;
         let link = private.path().join("run");
         symlink(self.run_folder(), &link)?;
         open(&SocketAddr::from_pathname(link.join(SOCKET))?)

@@ -90,8 +90,10 @@ impl Claim {
         // One that is there was left by an owner that crashed.
         let _ = fs::remove_file(&socket);
         let listener = self.home.with_socket(UnixListener::bind_addr).map_err(failed("listen on", &socket))?;
-        let activity = Mutex::new(Activity { phase: Phase::Serving, running: HashMap::new(), last_call: Instant::now() });
-        let server = Arc::new(Server { role: self.role, handlers: services.handlers, activity, changed: Condvar::new() });
+        let activity =
+            Mutex::new(Activity { phase: Phase::Serving, running: HashMap::new(), last_call: Instant::now() });
+        let server =
+            Arc::new(Server { role: self.role, handlers: services.handlers, activity, changed: Condvar::new() });
         let accepting = server.clone();
         thread::Builder::new().spawn(move || accepting.accept(&listener)).map_err(failed("listen on", &socket))?;
         Ok(Owner { server, closers: services.closers, claim: self })
@@ -164,7 +166,8 @@ impl Server {
     }
 
     fn run(&self, service: &str, call: &Call, body: &[u8]) -> std::result::Result<Vec<u8>, String> {
-        let handler = self.handlers.get(service).ok_or_else(|| format!("the store's owner has no {service} service"))?;
+        let handler =
+            self.handlers.get(service).ok_or_else(|| format!("the store's owner has no {service} service"))?;
         match catch_unwind(AssertUnwindSafe(|| handler(call, body))) {
             Ok(reply) => reply.map_err(|cause| format!("the {service} service cannot understand the call: {cause}")),
             Err(_) => Err(format!("the {service} service failed unexpectedly; this is a bug in Crowfoot")),

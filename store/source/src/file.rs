@@ -6,7 +6,7 @@ use std::path::Path;
 
 use crowfoot_schema::{Origin, Progress};
 
-use crate::migrations::Folder;
+use crate::migrations::{self, Folder};
 use crate::{Error, Kind, Loaded, MAX_DOCUMENT_BYTES, Options, declared, json, sql};
 
 /// Enough to get past a long opening comment.
@@ -58,6 +58,9 @@ fn read_stream(
     input.by_ref().take(SNIFFED_BYTES).read_to_end(&mut start).map_err(|error| Error::at(file, error))?;
     let input = start.as_slice().chain(input);
     match language(path, &start) {
+        Language::Sql if migrations::has_down_part(&start) => {
+            sql::read(file, migrations::up_part(path, &read_document(file, input)?).as_slice(), options, progress)
+        }
         Language::Sql => sql::read(file, input, options, progress),
         Language::Json => json::read(file, path.parent(), &read_document(file, input)?, options),
         Language::Dbml => declared::read_dbml(file, &read_document(file, input)?, options),

@@ -24,7 +24,10 @@ pub fn loaded(kind: Kind, reader: Reader, options: &Options) -> Loaded {
     let chosen = options.dialect.is_none().then(|| format!("read as {}", schema.dialect));
     let notices = chosen.into_iter().chain(skipped(&report)).collect();
     let problems = report.problems.into_iter().map(|problem| Problem {
-        cause: format!("{}: {}", problem.statement, problem.refusal),
+        cause: match problem.statement.as_str() {
+            "" => problem.refusal.to_string(),
+            statement => format!("{statement}: {}", problem.refusal),
+        },
         file: problem.file,
         line: problem.line,
     });

@@ -188,6 +188,9 @@ impl Lexer {
                 }
                 closed(Some(String), memmem::find(&rest[tag..], &rest[..tag]).map(|body| body + 2 * tag))
             }
+            [b'$', b'0'..=b'9', ..] if self.dialect == Dialect::SqlServer => {
+                (Some(Number), 1 + number(&rest[1..], false).1)
+            }
             [b'@', ..] if !postgres => (Some(Variable), run(rest, 1, |byte| is_word(byte) || byte == b'@')),
             [b'0'..=b'9', ..] => number(rest, mysql),
             [b'.', b'0'..=b'9', ..] if at == 0 || !is_word(bytes[at - 1]) => number(rest, false),

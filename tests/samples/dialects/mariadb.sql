@@ -39,7 +39,7 @@ CREATE TABLE plain (id int, later_id int, FOREIGN KEY (later_id) REFERENCES late
 
 -- Keys and numbering added afterwards.
 CREATE TABLE post (ID bigint(20) UNSIGNED NOT NULL, title text NOT NULL, slug varchar(200), old int, CHECK (old > 0),
-  size int UNIQUE CHECK (size > 0), KEY by_old (old, slug(20)), KEY only_old (old));
+  size int UNIQUE CHECK (size > 0), KEY by_old (old, slug(20)), KEY only_old (old)) CHARSET utf8mb4;
 ALTER TABLE `post` ADD PRIMARY KEY (`id`), ADD KEY `slug` (`slug`(191)) USING BTREE;
 ALTER TABLE `post` MODIFY `ID` bigint(20) UNSIGNED NOT NULL AUTO_INCREMENT, AUTO_INCREMENT=5;
 ALTER TABLE post ADD (x int, y int NOT NULL), ADD COLUMN z int FIRST, CHANGE title heading varchar(80) AFTER slug,
@@ -54,9 +54,11 @@ DROP INDEX gone ON post;
 CREATE TABLE pair (a int NOT NULL, b text, c int NOT NULL PRIMARY KEY);
 ALTER TABLE pair CHANGE a b int NOT NULL, CHANGE b a text, DROP PRIMARY KEY, ADD CONSTRAINT pk PRIMARY KEY (c, b);
 ALTER TABLE pair MODIFY c int;
-CREATE TABLE Pair (id int);
+CREATE TABLE Pair (id int, a tinytext, b text, c text CHARACTER SET utf8mb4) DEFAULT CHARSET=utf8;
+ALTER TABLE Pair CONVERT TO CHARSET utf8mb4;
 CREATE TABLE log (at date NOT NULL) /*!50100 PARTITION BY RANGE (year(at)) (PARTITION p0 VALUES LESS THAN (2000)) */;
 ALTER TABLE log ADD PARTITION (PARTITION p1 VALUES LESS THAN MAXVALUE);
+CREATE TABLE copied (n int) SELECT b, a FROM pair;
 CREATE TEMPORARY TABLE scratch (id int);
 
 -- A view as a dump writes it: first a stand-in, then the real one.

@@ -255,10 +255,14 @@ impl Folder {
             is_numbered && ["java", "kt", "scala", "groovy", "go"].contains(&extension(file).as_str())
         };
         let is_stray = |file: &PathBuf| extension(file) == "sql" && !used.contains(file) && !is_down(file);
-        let kinds: [(&str, &dyn Fn(&PathBuf) -> bool); 2] =
-            [("left out, as the tool would not run them", &is_stray), ("left out, as they are not SQL", &is_program)];
-        for (why, applies) in kinds {
-            let names: BTreeSet<_> = files.iter().filter(|file| applies(file)).map(|file| name_of(file)).collect();
+        let names = |applies: &dyn Fn(&PathBuf) -> bool| -> BTreeSet<_> {
+            files.iter().filter(|file| applies(file)).map(|file| name_of(file)).collect()
+        };
+        let kinds = [
+            ("left out, as the tool would not run them", names(&is_stray)),
+            ("left out, as they are not SQL", names(&is_program)),
+        ];
+        for (why, names) in kinds {
             let shown: Vec<_> = names.iter().take(5).map(String::as_str).collect();
             let more = if names.len() > shown.len() {
                 format!(" and {} more", names.len() - shown.len())

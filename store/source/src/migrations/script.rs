@@ -47,6 +47,11 @@ pub(super) fn marked_by(bytes: &[u8]) -> Option<Tool> {
     lines(bytes).find_map(mark).map(|(tool, _)| tool)
 }
 
+/// Whether a script that starts like this goes both up and down.
+pub(crate) fn has_down_part(start: &[u8]) -> bool {
+    matches!(marked_by(&as_utf8(start)), Some(Tool::Goose | Tool::Dbmate))
+}
+
 pub(super) fn without_down(bytes: &[u8]) -> Vec<u8> {
     let (mut up, mut goes_up) = (Vec::with_capacity(bytes.len()), true);
     for line in lines(bytes) {

@@ -131,3 +131,11 @@ fn the_up_part_keeps_its_line_numbers() {
     let bytes: Vec<_> = script.encode_utf16().flat_map(u16::to_be_bytes).collect();
     assert_eq!(up_part(Path::new("1_a.sql"), &bytes), b"\n\n-- +goose Up\nCREATE TABLE a ();");
 }
+
+#[test]
+fn one_migration_read_alone_only_goes_up() {
+    let directory = folder_of(&[("1_a.sql", &format!("-- migrate:up\n{CREATE}-- migrate:down\n{DROP}"))]);
+    let file = directory.path().join("1_a.sql");
+    let loaded = crate::read(file.to_str().unwrap(), &Options::default(), &Progress::default()).unwrap();
+    assert_eq!(loaded.diagram.schema.tables.len(), 1);
+}

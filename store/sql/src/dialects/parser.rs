@@ -118,7 +118,7 @@ impl<'a> Parser<'a> {
 
     /// A name, a string or a number, as text.
     pub fn value(&mut self) -> Parsed<String> {
-        let sign = if self.eat("-") { "-" } else { "" };
+        let sign = self.take("-|+").unwrap_or_default();
         match self.peek() {
             Some(token) if matches!(token.kind, TokenKind::Number | TokenKind::Variable) => {
                 self.at += 1;

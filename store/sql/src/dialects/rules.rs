@@ -1,6 +1,7 @@
 //! What MySQL, MariaDB, SQLite and SQL Server do unasked: names, indexes and nullability.
 
 use crowfoot_schema::{ColumnId, Constraint, ConstraintKind, DataType, Dialect, Index, IndexPart, Name, Table};
+use rustc_hash::FxHashSet;
 
 use super::alter::CONVERTED;
 use super::column::BINARY_COLLATION;
@@ -26,13 +27,14 @@ impl Rules for MySql {
         }
     }
 
-    fn constraint_name(&self, table: &Table, kind: &ConstraintKind, is_taken: &dyn Fn(&str) -> bool) -> Option<Name> {
+    fn constraint_name(&self, table: &Table, kind: &ConstraintKind, _: &dyn Fn(&str) -> bool) -> Option<Name> {
         match kind {
             ConstraintKind::Unique(key) => Some(key_name(table, &key.columns)),
             ConstraintKind::ForeignKey(_) => Some(after_the_highest(table, "ibfk")),
             ConstraintKind::Check(_) if self.0 == Dialect::MySql => Some(after_the_highest(table, "chk")),
             ConstraintKind::Check(_) => {
-                (1..).map(|number| format!("CONSTRAINT_{number}").into()).find(|name: &Name| !is_taken(name))
+                let taken = table.constraints.iter().filter_map(|constraint| constraint.name.as_deref());
+                Some(first_free((1..).map(|number| format!("CONSTRAINT_{number}").into()), taken))
             }
             _ => None,
         }
@@ -51,7 +53,7 @@ impl Rules for MySql {
             follow_rename(&before.name.name, table);
         }
         settle_implicit_indexes(table);
-        settle_character_sets(table);
+        settle_character_sets(before, table);
         // These engines parse a foreign key and forget it, but keep its index.
         let engine = table.options.get("engine").map(String::as_str);
         if matches!(engine, Some("MyISAM" | "MEMORY" | "Aria" | "ARCHIVE" | "CSV" | "BLACKHOLE" | "MRG_MyISAM")) {
@@ -71,10 +73,14 @@ fn key_name(table: &Table, columns: &[ColumnId]) -> Name {
     let keys =
         table.constraints.iter().filter(|constraint| constraint.key().is_some()).filter_map(|key| key.name.as_deref());
     let indexes = table.indexes.iter().filter(|index| !(index.implicit && columns.starts_with(&usable_columns(index))));
-    let taken: Vec<_> = keys.chain(indexes.map(|index| index.name.as_str())).chain(["primary"]).collect();
+    let taken = keys.chain(indexes.map(|index| index.name.as_str())).chain(["primary"]);
     let numbered = (2..).map(|number| format!("{base}_{number}").into());
-    let is_free = |name: &Name| !taken.iter().any(|taken| Dialect::MySql.same_name(taken, name));
-    std::iter::once(base.into()).chain(numbered).find(is_free).unwrap_or_default()
+    first_free(std::iter::once(base.into()).chain(numbered), taken)
+}
+
+fn first_free<'a>(mut names: impl Iterator<Item = Name>, taken: impl Iterator<Item = &'a str>) -> Name {
+    let taken: FxHashSet<_> = taken.map(Name::from_str_to_lowercase).collect();
+    names.find(|name| !taken.contains(&name.to_lowercase())).unwrap_or_default()
 }
 
 /// The number in a generated name such as `orders_ibfk_3`.
@@ -142,12 +148,31 @@ fn settle_implicit_indexes(table: &mut Table) {
     }
 }
 
-fn settle_character_sets(table: &mut Table) {
+/// The most bytes that a character takes.
+fn character_width(charset: &str) -> u8 {
+    match charset {
+        "utf8mb4" | "utf16" | "utf32" | "gb18030" => 4,
+        "utf8mb3" | "ujis" => 3,
+        "ucs2" | "gbk" | "gb2312" | "big5" | "sjis" | "euckr" => 2,
+        _ => 1,
+    }
+}
+
+fn settle_character_sets(before: Option<&Table>, table: &mut Table) {
     let is_converted = table.options.remove(CONVERTED).is_some();
     for column in &mut table.columns {
         if is_converted {
-            column.options.remove("charset");
+            let former = column.options.remove("charset").or_else(|| before?.options.get("charset").cloned());
             column.collation = None;
+            // A text type grows, so as to hold as many characters as before.
+            let widths =
+                former.zip(table.options.get("charset")).map(|(from, to)| character_width(&from) < character_width(to));
+            let sizes = ["tinytext", "text", "mediumtext", "longtext"];
+            if let Some(pair) =
+                sizes.windows(2).find(|pair| widths == Some(true) && pair[0] == column.data_type.as_str())
+            {
+                column.data_type = DataType::new(pair[1]);
+            }
         } else if column.collation.as_deref() == Some(BINARY_COLLATION) {
             let charset = column.options.get("charset").or(table.options.get("charset"));
             column.collation = Some(format!("{}_bin", charset.map_or("utf8mb4", String::as_str)).into());

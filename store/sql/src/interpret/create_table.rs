@@ -6,6 +6,7 @@ use super::find::Target;
 use super::{Interpreter, Result, unless};
 use crate::mentions::TextKind;
 use crate::statement::*;
+use crate::tokens::tokens;
 use crate::{ErrorKind, MAX_COLUMNS, parse_type};
 
 /// What a table gets once it has its columns.
@@ -124,7 +125,21 @@ impl Interpreter {
             self.object_to(ErrorKind::NotUnderstood.because(message))?;
         }
         let declared = table.columns.len();
+        // MySQL and SQL Server also copy NOT NULL, unless a join or a union may bring nulls.
+        let copies_more = !matches!(self.dialect(), Dialect::Postgres | Dialect::Sqlite)
+            && !tokens(&query.query, self.dialect()).any(|token| token.is_any("left right full outer union rollup"));
+        let read = found.dependencies().into_iter().filter(|_| copies_more).filter_map(|dependency| match dependency {
+            Dependency::Column(table, id) => self.schema.tables.get(table)?.column(id).cloned(),
+            _ => None,
+        });
+        let read: Vec<_> = read.collect();
         for mut column in super::views::result_columns(&found, &query.column_names) {
+            if let Some(origin) =
+                read.iter().find(|it| self.same(&it.name, &column.name) && it.data_type == column.data_type)
+            {
+                column.nullable = origin.nullable;
+                column.default = origin.default.clone().filter(|_| self.dialect().is_mysql_family());
+            }
             let spelled = parse_type(self.dialect(), column.data_type.as_str()).ok();
             column.data_type = self.read_type(&self.rules().copied_type(spelled.unwrap_or(column.data_type)))?;
             match table.columns.iter().position(|other| self.same(&other.name, &column.name)) {

@@ -80,6 +80,31 @@ impl<R: Read> Input<R> {
         &rest[..memchr2(b'\n', b'\r', rest).unwrap_or(rest.len())]
     }
 
+    /// The fast path through the rows of an `INSERT`: passes lists of plain values, and gives the last byte passed.
+    /// It stops after a comma or a parenthesis, before anything that needs a closer look.
+    pub fn skip_values(&mut self, parentheses: &mut usize) -> Option<u8> {
+        let (mut at, start) = (self.at, self.at);
+        while let Some(&byte) = self.bytes.get(at) {
+            match byte {
+                b',' | b'(' | b')' => {
+                    *parentheses = (*parentheses + usize::from(byte == b'(')).saturating_sub(usize::from(byte == b')'));
+                    at += 1;
+                    self.at = at;
+                }
+                // What follows the last comma is scanned again, so it is kept short.
+                _ if at - self.at > 128 => break,
+                b' ' => at += 1,
+                _ if *parentheses == 0 => break,
+                b'\'' if at > start && matches!(self.bytes[at - 1], b'e' | b'E') => break,
+                b'\'' | b'[' | b'"' | b'`' => at += self.lexer.scan(&self.bytes, at).1,
+                b'0'..=b'9' | b'A'..=b'Z' | b'a'..=b'z' | b'_' | b'.' => at += 1,
+                b'-' if self.bytes.get(at + 1).is_some_and(u8::is_ascii_digit) => at += 1,
+                _ => break,
+            }
+        }
+        (self.at > start).then(|| self.bytes[self.at - 1])
+    }
+
     /// Skips the rows of a `COPY` and the `\.` line after them. False if the file ends first.
     pub fn skip_rows(&mut self) -> Result<bool, SplitError> {
         loop {

@@ -15,9 +15,9 @@ use memchr::{memchr_iter, memchr2};
 
 use self::input::Input;
 pub(crate) use self::input::decoded;
-use self::shape::Shape;
+use self::shape::{Shape, Word};
 use self::tsql::Runs;
-use crate::tokens::{Lexer, TokenKind, is_listed, run};
+use crate::tokens::{Lexer, TokenKind, is_listed};
 
 /// The longest statement that is kept. Statements that only hold rows may have any length.
 pub const MAX_STATEMENT_BYTES: usize = 16 << 20;
@@ -140,8 +140,11 @@ impl<R: Read> Splitter<R> {
     }
 
     fn step(&mut self) -> Result<(), SplitError> {
-        if self.is_skipping() && self.delimiter.is_none() && self.skip_plain_values() {
-            return Ok(());
+        if self.is_skipping()
+            && self.delimiter.is_none()
+            && let Some(last) = self.input.skip_values(&mut self.draft.shape.parentheses)
+        {
+            (self.draft.shape.previous, self.at_line_start) = (Word::new(&[last]), false);
         }
         let Some((kind, mut length)) = self.input.peek()? else {
             self.finished = true;
@@ -175,16 +178,6 @@ impl<R: Read> Splitter<R> {
         Ok(())
     }
 
-    /// The fast path through rows: passes the numbers and commas between two strings.
-    fn skip_plain_values(&mut self) -> bool {
-        let rest = self.input.rest();
-        let plain = run(rest, 0, |byte| matches!(byte, b'0'..=b'9' | b',' | b' '));
-        // It stops at a separator, so as not to cut a token.
-        let length = rest[..plain].iter().rposition(|&byte| byte == b',').map_or(0, |comma| comma + 1);
-        self.input.advance(length);
-        length > 0
-    }
-
     fn semicolon_ends(&self) -> bool {
         let shape = &self.draft.shape;
         if self.dialect() == Dialect::SqlServer || self.delimiter.is_some() {
@@ -208,8 +201,9 @@ impl<R: Read> Splitter<R> {
             self.end_statement()?;
         } else if self.at_line_start
             && !(self.delimiter.is_some() && shape.is_routine())
-            && shape
-                .lacks_semicolon_before(&self.input.rest()[..length], || self.input.ahead().nth(1).unwrap_or_default())
+            && shape.lacks_semicolon_before(&self.input.rest()[..length], self.dialect(), || {
+                self.input.ahead().nth(1).unwrap_or_default()
+            })
         {
             self.end_statement()?;
             let error = self.input.error(Fault::MissingSemicolon);

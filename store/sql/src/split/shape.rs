@@ -71,7 +71,12 @@ impl Shape {
         } else if is("stdin") {
             self.reads_stdin = self.first.is("copy") && self.previous.is("from");
         } else if is("begin") && self.is_routine() {
-            self.blocks += usize::from(dialect != Dialect::Postgres || is_listed(next(), "atomic"));
+            // A column may be called `begin`. SQLite's blocks do not nest.
+            self.blocks += usize::from(match dialect {
+                Dialect::Postgres => is_listed(next(), "atomic"),
+                Dialect::Sqlite => self.blocks == 0,
+                _ => !is_listed(next(), "= , ; ) < > <= >= <> from and or is"),
+            });
         } else if is("atomic") && self.count == 2 && self.first.is("begin") {
             // MariaDB's BEGIN NOT ATOMIC.
             (self.object, self.blocks) = (Some(Word::new(b"procedure")), 1);
@@ -101,7 +106,7 @@ impl Shape {
     }
 
     /// Whether this token, first on its line, can only start another statement.
-    pub fn lacks_semicolon_before<'a>(&self, token: &[u8], next: impl Fn() -> &'a [u8]) -> bool {
+    pub fn lacks_semicolon_before<'a>(&self, token: &[u8], dialect: Dialect, next: impl Fn() -> &'a [u8]) -> bool {
         let starts = is_listed(token, "create")
             || (is_listed(token, "alter drop") && is_listed(next(), "table") && !self.defines("publication extension"))
             || (is_listed(token, "comment") && is_listed(next(), "on") && self.first.is("insert"));
@@ -109,7 +114,7 @@ impl Shape {
             && self.parentheses == 0
             && !self.is_in_block()
             && !self.previous.is(", grant revoke for show explain do")
-            && !(self.defines("schema") && !self.previous.is(")") && is_listed(token, "create"))
+            && !(dialect == Dialect::Postgres && self.defines("schema") && is_listed(token, "create"))
             && !(self.defines("procedure") && self.previous.is(")"))
     }
 }

@@ -92,6 +92,23 @@ fn faults_are_reported_with_their_lines() {
 }
 
 #[test]
+fn skipping_rows_finds_the_same_ends_as_keeping_them() {
+    let parts =
+        ["INSERT INTO t ", "(", ")", ",", " ", "'", "E", "1", "-", "\\", ";", "\n", "$a$", "\"", "[", "]", "/*", "*/"];
+    let mut random = fastrand::Rng::with_seed(4);
+    for _ in 0..2_000 {
+        let script: String = [parts[0], "("].into_iter().chain((0..14).filter_map(|_| random.choice(parts))).collect();
+        for dialect in Dialect::ALL {
+            let outline = |splitter: Splitter<_>| -> Vec<_> {
+                splitter.map(|piece| piece.map(|piece| (piece.line, piece.kind)).map_err(|error| error.line)).collect()
+            };
+            let splitter = || Splitter::new(script.as_bytes(), dialect);
+            assert_eq!(outline(splitter()), outline(splitter().keeping_data()), "{dialect}: {script}");
+        }
+    }
+}
+
+#[test]
 fn rows_longer_than_the_window_are_passed_wherever_it_is_refilled() {
     for padding in 0..8 {
         let rows = "x".repeat(256 * 1024 - 24 + padding);

@@ -2,6 +2,7 @@
 
 mod commands;
 mod credentials;
+mod pictures;
 mod source;
 mod store;
 mod terminal;

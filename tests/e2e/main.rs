@@ -3,6 +3,7 @@
 mod history;
 mod layout;
 mod live;
+mod pictures;
 mod snapshot;
 mod support;
 mod terminal;

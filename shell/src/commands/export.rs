@@ -8,6 +8,7 @@ use crowfoot_formats::{catalog, dbml, diagram_file, dictionary, mermaid};
 use crowfoot_layout::{Picture, Rows, arrange_import};
 use crowfoot_schema::Diagram;
 
+use crate::pictures::{PictureOptions, write_png};
 use crate::source::SourceOptions;
 use crate::{store, terminal};
 
@@ -24,14 +25,20 @@ pub struct Arguments {
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
     #[command(flatten)]
+    drawing: PictureOptions,
+    #[command(flatten)]
     reading: SourceOptions,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 enum Format {
+    Svg,
+    Png,
     Dbml,
     Mermaid,
     Markdown,
+    /// The data dictionary and the picture, as one page
+    Html,
     Laranex,
     Diagram,
     /// A stored diagram's whole history
@@ -43,10 +50,14 @@ enum Format {
 
 pub fn run(arguments: Arguments) -> Result<ExitCode> {
     let diagram = arguments.reading.load(&arguments.source)?.diagram;
+    let scene = || arguments.drawing.scene(&diagram);
     let text = match arguments.to {
+        Format::Svg => scene()?.svg(),
+        Format::Png => return write_png(arguments.output.as_deref(), &scene()?).map(|()| ExitCode::SUCCESS),
         Format::Dbml => dbml::write(&diagram),
         Format::Mermaid => mermaid::write(&diagram.schema),
         Format::Markdown => dictionary::markdown(&diagram),
+        Format::Html => dictionary::html(&diagram, &scene()?.svg()),
         Format::Laranex => crowfoot_laranex::export(&diagram.schema),
         Format::Diagram => diagram_file::write(&diagram, &folder_of(arguments.output.as_deref())?),
         Format::Journal => store::journal(&arguments.source)?,

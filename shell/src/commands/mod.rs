@@ -1,5 +1,6 @@
 //! The command line: one module for each subcommand.
 
+mod bench;
 mod completions;
 mod export;
 mod history;
@@ -53,6 +54,7 @@ enum Command {
     Merge(merge::Arguments),
     #[command(hide = true)]
     Owner(owner::Arguments),
+    Bench(bench::Arguments),
     Completions(completions::Arguments),
     Manual(manual::Arguments),
     Mcp(mcp::Arguments),
@@ -71,6 +73,7 @@ impl Crowfoot {
             Command::Layout(arguments) => layout::run(arguments),
             Command::Merge(arguments) => merge::run(arguments),
             Command::Owner(arguments) => owner::run(arguments),
+            Command::Bench(arguments) => bench::run(arguments),
             Command::Completions(arguments) => completions::run(arguments),
             Command::Manual(arguments) => manual::run(arguments),
             Command::Mcp(arguments) => mcp::run(arguments),

@@ -5,7 +5,8 @@ use std::process::ExitCode;
 
 use anyhow::{Context, Result};
 use crowfoot_formats::diagram_file;
-use crowfoot_schema::{Diagram, Merged, merge_by_name};
+use crowfoot_layout::Settler;
+use crowfoot_schema::{Diagram, Merged, Progress, merge_by_name};
 
 use crate::terminal;
 
@@ -34,7 +35,10 @@ pub fn run(paths: Arguments) -> Result<ExitCode> {
     } else {
         read(&paths.base)?
     };
-    let Merged { diagram, conflicts } = merge_by_name(&base, &ours, &theirs);
+    let Merged { mut diagram, conflicts } = merge_by_name(&base, &ours, &theirs);
+    if diagram != ours && diagram != theirs {
+        Settler::default().settle(&ours, &mut diagram, &Progress::default())?;
+    }
     terminal::write_text(Some(&paths.ours), &diagram_file::write(&diagram, Path::new(".")))?;
     conflicts.iter().for_each(|conflict| terminal::warn(format_args!("conflict: {conflict}")));
     Ok(ExitCode::from(u8::from(!conflicts.is_empty())))

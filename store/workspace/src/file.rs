@@ -7,6 +7,7 @@ use std::sync::Arc;
 
 use atomic_write_file::AtomicWriteFile;
 use crowfoot_formats::diagram_file;
+use crowfoot_layout::Settler;
 use crowfoot_log::{Author, Cause, FileLink, Mark, Record};
 use crowfoot_schema::{Diagram, DiagramId, Merged, merge_by_name};
 use crowfoot_source::MAX_DOCUMENT_BYTES;
@@ -85,7 +86,7 @@ impl Stored {
         Ok(())
     }
 
-    fn merge_outside_change(&self, settler: &mut ()) -> Result<()> {
+    fn merge_outside_change(&self, settler: &mut Settler) -> Result<()> {
         let Some(link) = self.log.head().ledger.file.clone() else { return Ok(()) };
         // A branch without the file is no reason to forget the diagram.
         let changed = link.path.exists().then(|| read_if_changed(&link)).transpose();

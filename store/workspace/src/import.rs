@@ -161,7 +161,7 @@ impl Workspace {
     }
 
     fn create(&self, id: DiagramId, import: Import, author: &Author, progress: &Progress) -> Result<()> {
-        let draft = match import.content {
+        let mut draft = match import.content {
             Content::Journal(path) => return self.create_from_journal(id, &path, import.name.as_deref(), author),
             Content::File(path) => Draft::of_file(path)?,
             Content::Design { diagram, source } => {
@@ -169,6 +169,9 @@ impl Workspace {
             }
             Content::Source(source) => Draft::of_source(*source),
         };
+        if draft.diagram.sheet.placements.is_empty() {
+            crowfoot_layout::arrange_import(&mut draft.diagram, progress)?;
+        }
         let earlier = replayed::stages(&draft.diagram, &draft.migrations, progress)?;
         progress.check()?;
         let _naming = self.0.naming.lock();

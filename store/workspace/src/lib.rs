@@ -17,6 +17,8 @@ mod refusal;
 mod replayed;
 mod revert;
 mod state;
+#[cfg(test)]
+mod tests;
 mod undo;
 mod watch;
 mod workspace;

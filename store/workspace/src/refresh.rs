@@ -118,7 +118,7 @@ fn database_mark(head: &Head, schema: &Schema, estimates: &Estimates) -> Result<
 fn recognise(head: &Head, fresh: &Schema, estimates: &Estimates) -> Result<(Schema, Estimates)> {
     let mut schema = fresh.clone();
     for known in [&head.diagram.schema, head.source.as_ref().unwrap_or(&head.saved.schema)] {
-        schema = crowfoot_schema::align(known, &schema, &[]).map_err(|cause| Refusal::new(cause.to_string()))?.schema;
+        schema = crowfoot_plan::compare(known, &schema, &[]).map_err(|cause| Refusal::new(cause.to_string()))?.schema;
     }
     let new_id = |id| {
         let name = fresh.name_of(id)?;

@@ -3,6 +3,7 @@
 
 use std::sync::Arc;
 
+use crowfoot_layout::Settler;
 use crowfoot_schema::{Diagram, Event, Progress, Sheet, TableId, apply};
 use rustc_hash::FxHashMap;
 
@@ -22,7 +23,9 @@ pub(crate) fn stages(last: &Diagram, migrations: &[(String, Vec<Event>)], progre
         }
         stages.push(diagram.clone());
     }
-    progress.check()?;
+    if with_dropped != *last {
+        Settler::default().settle(last, &mut with_dropped, progress)?;
+    }
     let mut whole = last.sheet.clone();
     for (&table, &placement) in &with_dropped.sheet.placements {
         whole.placements.entry(table).or_insert(placement);

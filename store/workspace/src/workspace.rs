@@ -7,6 +7,7 @@ use std::sync::{Arc, Weak};
 use std::thread;
 
 use arc_swap::ArcSwap;
+use crowfoot_layout::Settler;
 use crowfoot_log::{Log, Record};
 use crowfoot_schema::DiagramId;
 use parking_lot::{Mutex, RwLock};
@@ -43,7 +44,7 @@ pub(crate) struct Stored {
     pub log: Log,
     pub state: ArcSwap<State>,
     /// Held from deciding a step until it is published.
-    pub writing: Mutex<()>,
+    pub writing: Mutex<Settler>,
 }
 
 /// The listener is called until this is dropped.

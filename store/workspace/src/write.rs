@@ -3,8 +3,11 @@
 use std::sync::Arc;
 
 use crowfoot_formats::diagram_file::MAX_COORDINATE;
+use crowfoot_layout::Settler;
 use crowfoot_log::{Author, Cause, Head, Log, Mark, Record, Span, Stacks, Step};
-use crowfoot_schema::{Diagram, DiagramId, Point, diff, events_between, map_changes, merge, remember_renames};
+use crowfoot_schema::{
+    Diagram, DiagramId, Point, Progress, diff, events_between, map_changes, merge, remember_renames,
+};
 
 use crate::workspace::Stored;
 use crate::{Refusal, Result, Workspace};
@@ -39,7 +42,7 @@ pub struct Outcome {
 pub(crate) struct Turn<'a> {
     pub log: &'a Log,
     pub head: Arc<Head>,
-    _settler: &'a mut (),
+    settler: &'a mut Settler,
 }
 
 pub(crate) struct Decision {
@@ -67,6 +70,7 @@ impl Turn<'_> {
             return Err(Refusal::new(format!("a table cannot be more than {} from the origin", MAX_COORDINATE / 2)));
         }
         remember_renames(&before.schema, &mut after.schema);
+        self.settler.settle(before, &mut after, &Progress::default())?;
         Ok(after)
     }
 
@@ -151,7 +155,7 @@ impl Workspace {
     }
 
     /// Runs `work` with the diagram locked, then tells the listeners if it published anything.
-    pub(crate) fn writing<T>(&self, id: DiagramId, work: impl FnOnce(&Stored, &mut ()) -> Result<T>) -> Result<T> {
+    pub(crate) fn writing<T>(&self, id: DiagramId, work: impl FnOnce(&Stored, &mut Settler) -> Result<T>) -> Result<T> {
         self.unload_if_stale(id);
         let stored = self.stored(id)?;
         stored.require_sound()?;
@@ -170,7 +174,7 @@ impl Workspace {
 impl Stored {
     pub fn write(
         &self,
-        settler: &mut (),
+        settler: &mut Settler,
         author: &Author,
         options: &EditOptions,
         decide: impl FnOnce(&mut Turn) -> Result<Decision>,
@@ -184,7 +188,7 @@ impl Stored {
         if let Some(expected) = options.expected_revision.filter(|&expected| expected != revision) {
             return Err(Refusal::new(format!("the diagram is at revision {revision}, not {expected}; read it again")));
         }
-        let decision = decide(&mut Turn { log: &self.log, head: head.clone(), _settler: settler })?;
+        let decision = decide(&mut Turn { log: &self.log, head: head.clone(), settler })?;
         let (summary, before) = (decision.summary.clone(), head.diagram.clone());
         if options.dry_run {
             return Ok(Outcome { step: None, summary, before, after: decision.after, repeated: false });

@@ -1,0 +1,13 @@
+//! A diagram file that opens is saved and opened again unchanged.
+#![no_main]
+
+use std::path::Path;
+
+use crowfoot_formats::diagram_file::{read, write};
+
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
+    if let Ok(diagram) = read(bytes, None) {
+        let again = read(write(&diagram, Path::new("/")).as_bytes(), None).unwrap();
+        assert_eq!((again.schema, again.sheet), (diagram.schema, diagram.sheet));
+    }
+});

@@ -85,7 +85,9 @@ impl Interpreter {
         let column = self.read_column(declared)?;
         let is_derived = table.partition_of.is_some() || table.options.contains_key("of type");
         let Some(at) = table.columns.iter().position(|other| self.same(&other.name, &column.name)) else {
-            unless(!is_derived, self.no_column(table, &column.name))?;
+            if is_derived {
+                return Err(self.no_column(table, &column.name));
+            }
             table.columns.push(column);
             return Ok(());
         };

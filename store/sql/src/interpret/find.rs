@@ -6,7 +6,7 @@ use crowfoot_schema::*;
 use itertools::Itertools;
 
 use super::lookup::{Caseless, Holder, Question};
-use super::{Interpreter, Result, Strictness, unless};
+use super::{Interpreter, Result, Strictness};
 use crate::search::{Search, TEMPORARY};
 use crate::statement::ObjectName;
 use crate::{ErrorKind, Refusal};
@@ -258,7 +258,9 @@ impl Interpreter {
             Some(_) => default,
             None if schema == "pg_catalog" => Some(schema.as_str()),
             None => {
-                unless(self.strictness == Strictness::File, self.no_namespace(&schema))?;
+                if self.strictness != Strictness::File {
+                    return Err(self.no_namespace(&schema));
+                }
                 self.create_namespace(&schema, true)?;
                 Some(schema.as_str())
             }

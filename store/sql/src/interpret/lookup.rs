@@ -1,7 +1,7 @@
 //! Answers "who has this name?" and "who refers to this?" without a walk over the schema each time.
 //!
-//! The first few questions are answered by a walk, which is cheaper than building an index. After
-//! that an index is built, and catches up with the schema by comparing it with the one it last saw.
+//! The first question on a topic lists the whole schema's answers, unsorted, which is all that one
+//! statement needs. Later changes are found by comparing the schema with the one last seen.
 //! Entries are only ever added, so an answer may hold too much: callers check each holder. That is
 //! also why a rollback needs no care here.
 
@@ -10,9 +10,13 @@ use std::collections::BTreeSet;
 use std::hash::{Hash, Hasher};
 
 use crowfoot_schema::*;
+use itertools::Itertools;
 use rustc_hash::FxHasher;
 
-const WALKS_BEFORE_INDEXING: usize = 8;
+use super::inheritance::parents;
+
+/// Sorting the list costs about as much as scanning it this often.
+const SCANS_BEFORE_SORTING: usize = 64;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Holder {
@@ -45,25 +49,30 @@ pub(super) struct Caseless<'a>(pub &'a str);
 
 impl Hash for Caseless<'_> {
     fn hash<H: Hasher>(&self, state: &mut H) {
-        self.0.bytes().for_each(|byte| state.write_u8(byte.to_ascii_lowercase()));
+        // Setting one bit of each byte folds ASCII letters, eight at a time.
+        for chunk in self.0.as_bytes().chunks(8) {
+            state.write_u64(chunk.iter().fold(0, |word, &byte| word << 8 | u64::from(byte)) | 0x2020_2020_2020_2020);
+        }
     }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Topic {
     Names,
+    Children,
     Links,
     Words,
 }
 
 #[derive(Clone, Default)]
-pub(super) struct Lookup([RefCell<TopicIndex>; 3]);
+pub(super) struct Lookup([RefCell<TopicIndex>; 4]);
 
 #[derive(Clone, Default)]
 struct TopicIndex {
-    walks: usize,
-    seen: Schema,
-    entries: BTreeSet<(u64, Holder)>,
+    scans: usize,
+    seen: Option<Schema>,
+    first: Vec<(u64, Holder)>,
+    later: BTreeSet<(u64, Holder)>,
 }
 
 impl<'a> Question<'a> {
@@ -74,6 +83,7 @@ impl<'a> Question<'a> {
     fn topic(self) -> Topic {
         match self {
             Self::IndexNamed(..) | Self::ConstraintNamed(..) => Topic::Names,
+            Self::ChildOf(_) => Topic::Children,
             Self::Spells(_) => Topic::Words,
             _ => Topic::Links,
         }
@@ -93,20 +103,18 @@ fn words(text: &str) -> impl Iterator<Item = &str> {
 impl Lookup {
     pub fn holders(&self, schema: &Schema, question: Question) -> Vec<Holder> {
         let (topic, key) = (question.topic(), question.key());
-        let TopicIndex { walks, seen, entries } = &mut *self.0[topic as usize].borrow_mut();
-        if *walks < WALKS_BEFORE_INDEXING {
-            *walks += 1;
-            let mut found = Vec::new();
-            visit(topic, None, schema, &mut |holder, answers| found.extend((answers.key() == key).then_some(holder)));
-            found.dedup();
-            return found;
+        let TopicIndex { scans, seen, first, later } = &mut *self.0[topic as usize].borrow_mut();
+        match seen.replace(schema.clone()) {
+            None => visit(topic, None, schema, &mut |holder, answers| first.push((answers.key(), holder))),
+            Some(seen) => visit(topic, Some(&seen), schema, &mut |holder, it| later.extend([(it.key(), holder)])),
         }
-        visit(topic, Some(seen), schema, &mut |holder, answers| {
-            entries.insert((answers.key(), holder));
-        });
-        *seen = schema.clone();
-        let from_key = entries.range((key, Holder::Relation(TableId(0)))..);
-        from_key.take_while(|(other, _)| *other == key).map(|&(_, holder)| holder).collect()
+        *scans += 1;
+        if *scans == SCANS_BEFORE_SORTING {
+            later.extend(first.drain(..));
+        }
+        let sorted = later.range((key, Holder::Relation(TableId(0)))..).take_while(|(other, _)| *other == key);
+        let entries = sorted.chain(first.iter().filter(|(other, _)| *other == key));
+        entries.map(|&(_, holder)| holder).sorted_unstable().dedup().collect()
     }
 }
 
@@ -122,11 +130,15 @@ fn visit(topic: Topic, seen: Option<&Schema>, schema: &Schema, note: Note) {
     }
     fresh(seen.map(|seen| &seen.tables), &schema.tables, |table| match topic {
         Topic::Names => table_names(table, note),
-        Topic::Links => table_links(table, note),
+        Topic::Children => parents(table).for_each(|it| note(Holder::Relation(table.id), Question::ChildOf(it))),
+        Topic::Links => {
+            table.relations().for_each(|(_, key)| note(Holder::Relation(table.id), Question::ForeignKeyTo(key.parent)));
+        }
         Topic::Words => spelled_in(Holder::Relation(table.id), table_texts(table), note),
     });
     fresh(seen.map(|seen| &seen.views), &schema.views, |view| match topic {
         Topic::Names => index_names(view.id, &view.name, view.indexes.iter().map(|index| &index.name), note),
+        Topic::Children => {}
         Topic::Links => links(Holder::Relation(view.id), None, &view.depends_on, note),
         Topic::Words => spelled_in(Holder::Relation(view.id), view.indexes.iter().flat_map(index_texts), note),
     });
@@ -157,12 +169,6 @@ fn table_names(table: &Table, note: Note) {
     for name in table.constraints.iter().flat_map(|constraint| &constraint.name) {
         note(Holder::Relation(table.id), Question::ConstraintNamed(table.name.schema.as_deref(), Caseless(name)));
     }
-}
-
-fn table_links(table: &Table, note: Note) {
-    let children = super::inheritance::parents(table).map(Question::ChildOf);
-    let keys = table.relations().map(|(_, key)| Question::ForeignKeyTo(key.parent));
-    children.chain(keys).for_each(|question| note(Holder::Relation(table.id), question));
 }
 
 fn links(holder: Holder, table: Option<TableId>, dependencies: &[Dependency], note: Note) {

@@ -4,10 +4,11 @@ use crowfoot_schema::*;
 use itertools::Itertools;
 
 use super::find::{Target, relation_names};
+use super::lookup::Holder;
 use super::routines::{with_bare_name, with_name};
 use super::text::{name_of, respelled};
 use super::{Interpreter, Result, Strictness, unless};
-use crate::mentions::{Mention, Mentions, Role, replaced};
+use crate::mentions::{Mention, Mentions, Role, TextKind, replaced};
 use crate::search::{leading_name, spelled};
 use crate::statement::ObjectName;
 use crate::tokens::tokens;
@@ -94,7 +95,7 @@ impl Interpreter {
         let dialect = self.dialect();
         let alias = quote::identifier(&old.name, dialect);
         self.rewrite_mentions(object, |text, found| {
-            Some(renamed(text.text, found, object, &alias, |it| respelled(it, text.kind, &new, dialect)))
+            Some(renamed(text.text, found, object, Some(&alias), |it| respelled(it, text.kind, &new, dialect)))
         });
         match object {
             Dependency::Table(id) | Dependency::Column(id, _) => return self.move_relation(id, &old, new),
@@ -189,6 +190,8 @@ impl Interpreter {
         self.expect_own_column(table, column, "rename")?;
         let dialect = self.dialect();
         let (old, new) = (quote::identifier(&column.name, dialect), quote::identifier(to, dialect));
+        // SQLite's views take their columns' names anew from their text.
+        let kept = Some(&*old).filter(|_| dialect != Dialect::Sqlite);
         for (member, id) in self.column_family(table.id, &column.name, true) {
             let owner = self.table(member)?;
             if owner.column_named(to, dialect).is_some_and(|other| other.id != id) {
@@ -196,12 +199,26 @@ impl Interpreter {
             }
             let target = Dependency::Column(member, id);
             self.rewrite_mentions(target, |text, found| {
-                Some(renamed(text.text, found, target, &old, |_| new.to_string()))
+                Some(renamed(text.text, found, target, kept, |_| new.to_string()))
             });
             self.edit_column(member, id, |column| column.name = to.clone());
             self.schema.views.update(member, |view| view.lists_columns = true);
+            if kept.is_none() {
+                self.rename_view_columns(target);
+            }
         }
         Ok(())
+    }
+
+    fn rename_view_columns(&mut self, renamed: Dependency) {
+        for holder in self.mentioners(renamed) {
+            let Holder::Relation(id) = holder else { continue };
+            let Some(view) = self.schema.views.get(id).filter(|view| !view.lists_columns) else { continue };
+            let outputs = self.read_text(&view.query, TextKind::Query, None).1.rows.columns;
+            self.schema.views.update(id, |view| {
+                view.columns.iter_mut().zip(outputs).for_each(|(column, output)| column.name = output.name);
+            });
+        }
     }
 
     fn rename_constraint(&mut self, table: &Table, id: ConstraintId, to: &Name) -> Result {
@@ -238,9 +255,15 @@ fn on_table(definition: &str, table: &QualifiedName, dialect: Dialect) -> String
     format!("{}{}{rest}", &definition[..name.start], quote::qualified(table, dialect))
 }
 
-/// `text` with each mention of `target` respelled. A result column that was named after it keeps its name.
-fn renamed(text: &str, found: &Mentions, target: Dependency, old: &str, spell: impl Fn(&Mention) -> String) -> String {
+/// `text` with each mention of `target` respelled. Given `old`, a result column named after it keeps that name.
+fn renamed(
+    text: &str,
+    found: &Mentions,
+    target: Dependency,
+    old: Option<&str>,
+    spell: impl Fn(&Mention) -> String,
+) -> String {
     let written = || found.found.iter().filter(|it| it.target == target && it.role != Role::Implied);
-    let aliases = written().filter_map(|it| it.alias_at).map(|end| (end..end, format!(" AS {old}")));
+    let aliases = written().filter_map(|it| it.alias_at.zip(old)).map(|(end, old)| (end..end, format!(" AS {old}")));
     replaced(text, written().map(|it| (it.span.clone(), spell(it))).chain(aliases).collect())
 }

@@ -129,6 +129,15 @@ fn a_design_may_retype_a_column_that_a_view_reads() {
 }
 
 #[test]
+fn a_sqlite_view_follows_a_renamed_column() {
+    let mut schema = Schema::new(Dialect::Sqlite);
+    apply_sql(&mut schema, "CREATE TABLE t (a); CREATE VIEW v AS SELECT a FROM t; ALTER TABLE t RENAME a TO b")
+        .unwrap();
+    let view = schema.views.sorted()[0];
+    assert_eq!((view.query.as_str(), view.columns[0].name.as_str()), ("SELECT b FROM t", "b"));
+}
+
+#[test]
 fn stored_text_needs_no_search_path() {
     let schema = schema(
         "CREATE SCHEMA app; SET search_path = app;

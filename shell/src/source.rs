@@ -49,12 +49,37 @@ impl SourceOptions {
 
     /// Reads the source, and says on stderr what was chosen and what was left out.
     pub fn load(&self, source: &str) -> Result<Loaded> {
+        self.load_quietly(source).inspect(report)
+    }
+
+    /// Reads two sources that are to be compared. Plain SQL fits several dialects, so a text whose
+    /// dialect was guessed takes the other source's, if it reads as well in that.
+    pub fn load_pair(&self, sources: [&str; 2]) -> Result<[Loaded; 2]> {
+        let mut pair = [self.load_quietly(sources[0])?, self.load_quietly(sources[1])?];
+        // PostgreSQL is the guess for a text that gives nothing away.
+        let order = if pair[0].diagram.schema.dialect == Dialect::Postgres { [0, 1] } else { [1, 0] };
+        for side in order.into_iter().filter(|&side| self.dialect.0.is_none() && sources[side] != "-") {
+            let (own, wanted) = (&pair[side], pair[1 - side].diagram.schema.dialect);
+            if own.diagram.schema.dialect != wanted
+                && matches!(own.kind, Kind::Sql | Kind::Migrations | Kind::Dbml)
+                && let Ok(again) =
+                    (Self { dialect: DialectChoice(Some(wanted)), ..self.clone() }).load_quietly(sources[side])
+                && again.problems.len() <= own.problems.len()
+            {
+                pair[side] = again;
+            }
+        }
+        pair.iter().for_each(report);
+        Ok(pair)
+    }
+
+    fn load_quietly(&self, source: &str) -> Result<Loaded> {
         if let Some(diagram) = store::diagram_named(source)? {
             return Ok(crowfoot_source::of_diagram(diagram, source, &self.options())?);
         }
         let options = self.options();
         let read = |progress: &_| crowfoot_source::read(source, &options, progress);
-        credentials::read_asking(&options.secrets(), || options.target(source), read).inspect(report)
+        credentials::read_asking(&options.secrets(), || options.target(source), read)
     }
 }
 

@@ -1,5 +1,6 @@
 //! Tests of the `crowfoot` binary, as people, scripts and agents use it.
 
+mod diff;
 mod history;
 mod layout;
 mod live;

@@ -4,6 +4,7 @@ mod dialects;
 mod interpreter;
 mod introspection;
 mod migrate;
+mod plans;
 mod probes;
 mod secrets;
 mod servers;

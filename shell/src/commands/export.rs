@@ -6,7 +6,7 @@ use std::process::ExitCode;
 use anyhow::Result;
 use crowfoot_formats::{catalog, dbml, diagram_file, dictionary, mermaid};
 use crowfoot_layout::{Picture, Rows, arrange_import};
-use crowfoot_schema::Diagram;
+use crowfoot_schema::{Diagram, Dialect};
 
 use crate::pictures::{PictureOptions, write_png};
 use crate::source::SourceOptions;
@@ -24,6 +24,9 @@ pub struct Arguments {
     /// Write to this file instead of stdout
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
+    /// Convert the schema to this dialect first, and list on stderr what is lost
+    #[arg(long = "as", value_name = "DIALECT")]
+    convert_to: Option<Dialect>,
     #[command(flatten)]
     drawing: PictureOptions,
     #[command(flatten)]
@@ -34,6 +37,7 @@ pub struct Arguments {
 enum Format {
     Svg,
     Png,
+    Sql,
     Dbml,
     Mermaid,
     Markdown,
@@ -49,11 +53,17 @@ enum Format {
 }
 
 pub fn run(arguments: Arguments) -> Result<ExitCode> {
-    let diagram = arguments.reading.load(&arguments.source)?.diagram;
+    let mut diagram = arguments.reading.load(&arguments.source)?.diagram;
+    if let Some(dialect) = arguments.convert_to {
+        let converted = crowfoot_plan::convert(&diagram.schema, dialect);
+        converted.losses.iter().for_each(|loss| terminal::warn(format_args!("lost: {loss}")));
+        diagram.schema = converted.schema;
+    }
     let scene = || arguments.drawing.scene(&diagram);
     let text = match arguments.to {
         Format::Svg => scene()?.svg(),
         Format::Png => return write_png(arguments.output.as_deref(), &scene()?).map(|()| ExitCode::SUCCESS),
+        Format::Sql => crowfoot_plan::write(&diagram.schema),
         Format::Dbml => dbml::write(&diagram),
         Format::Mermaid => mermaid::write(&diagram.schema),
         Format::Markdown => dictionary::markdown(&diagram),

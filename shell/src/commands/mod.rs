@@ -2,6 +2,7 @@
 
 mod bench;
 mod completions;
+mod diff;
 mod export;
 mod history;
 mod import;
@@ -44,6 +45,7 @@ pub struct Crowfoot {
 enum Command {
     Import(import::Arguments),
     Export(export::Arguments),
+    Diff(diff::Arguments),
     Lint(lint::Arguments),
     List(list::Arguments),
     History(history::Arguments),
@@ -64,6 +66,7 @@ impl Crowfoot {
     pub fn run(self) -> Result<ExitCode> {
         match self.command {
             Command::Export(arguments) => export::run(arguments),
+            Command::Diff(arguments) => diff::run(arguments),
             Command::Import(arguments) => import::run(arguments),
             Command::Lint(arguments) => lint::run(arguments),
             Command::List(arguments) => list::run(arguments),

@@ -9,7 +9,7 @@ mod script;
 mod text;
 mod write;
 
-pub use compare::compare;
+pub use compare::{compare, storable};
 pub use convert::{Converted, convert};
 use crowfoot_schema::Schema;
 pub use planner::plan;

@@ -35,6 +35,12 @@ impl Plan {
         self.statements.iter().any(|statement| !statement.losses.is_empty())
     }
 
+    /// Whether a migration tool may wrap the whole script in a transaction. MySQL commits each
+    /// statement regardless, and comes to no harm by it.
+    pub fn fits_one_transaction(&self) -> bool {
+        self.dialect.is_mysql_family() || self.statements.iter().all(|statement| statement.runs_in_transaction)
+    }
+
     /// The text to save or copy. Only a SQLite table rebuild brings its own transaction: migration
     /// tools open one themselves, and a rebuild must switch foreign keys off before that.
     pub fn script(&self) -> String {
@@ -42,8 +48,7 @@ impl Plan {
         if self.dialect.is_mysql_family() && self.statements.iter().any(|statement| !statement.sql.is_ascii()) {
             blocks.push("SET NAMES utf8mb4;\n".to_owned());
         }
-        let is_rebuild =
-            self.dialect == Dialect::Sqlite && self.statements.iter().any(|step| !step.runs_in_transaction);
+        let is_rebuild = self.dialect == Dialect::Sqlite && !self.fits_one_transaction();
         if is_rebuild {
             blocks.push(remark("Note", "run this outside a transaction, and stop at the first error (sqlite3 -bail)."));
         }

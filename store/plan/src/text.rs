@@ -32,6 +32,7 @@ pub fn words(text: &str, dialect: Dialect) -> Vec<Name> {
             None => folded_name(&token, dialect).unwrap_or_else(|| token.text.into()),
         });
     }
+    words.pop_if(|last| last == ";");
     words
 }
 

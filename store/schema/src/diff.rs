@@ -84,7 +84,11 @@ fn table_diff(table: Change<Arc<Table>>, dialect: Dialect) -> Option<TableDiff> 
 }
 
 /// Dropped parts first, then the others in their new order.
-fn differing_parts<T: Identified + Clone + Eq>(old: &[T], new: &[T], essence: impl Fn(&T) -> T) -> Vec<Change<T>> {
+pub(crate) fn differing_parts<T: Identified + Clone + Eq>(
+    old: &[T],
+    new: &[T],
+    essence: impl Fn(&T) -> T,
+) -> Vec<Change<T>> {
     if old == new {
         return Vec::new();
     }
@@ -113,7 +117,7 @@ fn constraint_essence(constraint: &Constraint, dialect: Dialect) -> Constraint {
     essence
 }
 
-fn index_essence(index: &Index) -> Index {
+pub(crate) fn index_essence(index: &Index) -> Index {
     Index { expression_columns: Vec::new(), implicit: false, ..index.clone() }
 }
 

@@ -37,6 +37,7 @@ pub use part::Part;
 pub use progress::{Cancelled, Progress};
 pub use schema::{Estimate, Estimates, Schema};
 pub use table::*;
+pub use words::{DiffEntry, Fate};
 
 /// Keeps stored JSON short: a field at its default is left out, and read back as that default.
 pub(crate) fn is_default<T: Default + PartialEq>(value: &T) -> bool {

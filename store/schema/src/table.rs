@@ -500,6 +500,15 @@ impl Index {
         }
     }
 
+    /// The expressions among its parts, and its predicate.
+    pub fn expressions(&self) -> impl Iterator<Item = &str> {
+        let parts = self.parts.iter().filter_map(|part| match &part.target {
+            IndexTarget::Expression(expression) => Some(expression),
+            IndexTarget::Column(_) => None,
+        });
+        parts.chain(&self.predicate).map(String::as_str)
+    }
+
     /// Every column that it names, in any role.
     pub fn columns(&self) -> impl Iterator<Item = ColumnId> {
         let others = self.included.iter().chain(&self.expression_columns).copied();

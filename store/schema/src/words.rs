@@ -1,94 +1,144 @@
 //! A difference in words.
 
+use std::fmt;
 use std::sync::Arc;
 
+use serde::Serialize;
+
 use crate::*;
+
+/// One change, as a person or a script reads it.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct DiffEntry {
+    pub change: Fate,
+    /// `table`, `column`, `foreign key`, `view` and so on.
+    pub kind: &'static str,
+    /// The table of a column, a constraint or an index.
+    pub table: Option<String>,
+    pub name: Option<String>,
+    /// Such as `was title` or `now NOT NULL`.
+    pub details: Vec<String>,
+    /// What follows the kind in its line.
+    #[serde(skip)]
+    subject: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Fate {
+    Added,
+    Dropped,
+    Changed,
+}
+
+impl fmt::Display for DiffEntry {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mark = match self.change {
+            Fate::Added => '+',
+            Fate::Dropped => '-',
+            Fate::Changed => '~',
+        };
+        write!(formatter, "{mark} {} {}", self.kind, self.subject)?;
+        if self.details.is_empty() { Ok(()) } else { write!(formatter, " ({})", self.details.join(", ")) }
+    }
+}
 
 impl Diff {
     /// One line for each change, marked `+`, `-` or `~`.
     pub fn lines(&self, dialect: Dialect) -> Vec<String> {
-        let mut lines = Vec::new();
-        object_lines("schema", &self.namespaces, dialect, &mut lines);
-        object_lines("extension", &self.extensions, dialect, &mut lines);
-        object_lines("type", &self.types, dialect, &mut lines);
-        object_lines("sequence", &self.sequences, dialect, &mut lines);
-        for table in &self.tables {
-            table_lines(table, dialect, &mut lines);
-        }
-        object_lines("view", &self.views, dialect, &mut lines);
-        object_lines("function", &self.functions, dialect, &mut lines);
-        object_lines("trigger", &self.triggers, dialect, &mut lines);
-        lines
+        self.entries(dialect).iter().map(DiffEntry::to_string).collect()
+    }
+
+    pub fn entries(&self, dialect: Dialect) -> Vec<DiffEntry> {
+        (objects("schema", &self.namespaces, dialect, |old, new| {
+            changed([(old.comment != new.comment, "description")])
+        }))
+        .chain(objects("extension", &self.extensions, dialect, |_, _| Vec::new()))
+        .chain(objects("type", &self.types, dialect, type_details))
+        .chain(objects("sequence", &self.sequences, dialect, sequence_details))
+        .chain(self.tables.iter().flat_map(|table| table_entries(table, dialect)))
+        .chain(objects("view", &self.views, dialect, view_details))
+        .chain(objects("function", &self.functions, dialect, |old, new| {
+            changed([(old.definition != new.definition, "definition"), (old.comment != new.comment, "description")])
+        }))
+        .chain(objects("trigger", &self.triggers, dialect, |old, new| {
+            changed([(old.definition != new.definition, "definition"), (old.options != new.options, "state")])
+        }))
+        .collect()
     }
 }
 
-fn line<T>(change: &Change<T>, subject: &str, details: impl FnOnce(&T, &T) -> Vec<String>) -> String {
-    match (&change.before, &change.after) {
-        (Some(before), Some(after)) => match details(before, after).join(", ") {
-            details if details.is_empty() => format!("~ {subject}"),
-            details => format!("~ {subject} ({details})"),
-        },
-        (None, _) => format!("+ {subject}"),
-        (_, None) => format!("- {subject}"),
-    }
+fn entry<T>(
+    change: &Change<T>,
+    kind: &'static str,
+    name: &str,
+    details: impl FnOnce(&T, &T) -> Vec<String>,
+) -> DiffEntry {
+    let (change, details) = match (&change.before, &change.after) {
+        (Some(before), Some(after)) => (Fate::Changed, details(before, after)),
+        (None, _) => (Fate::Added, Vec::new()),
+        (_, None) => (Fate::Dropped, Vec::new()),
+    };
+    let name = name.to_owned();
+    DiffEntry { change, kind, table: None, subject: name.clone(), name: (!name.is_empty()).then_some(name), details }
 }
 
 fn renamed(before: &str, after: &str) -> Vec<String> {
     (before != after).then(|| format!("was {before}")).into_iter().collect()
 }
 
-fn object_lines<T: Object>(noun: &str, changes: &[Change<Arc<T>>], dialect: Dialect, lines: &mut Vec<String>) {
-    let name = |object: &T| object.name().short(dialect);
-    lines.extend(changes.iter().filter_map(|change| {
-        let subject = format!("{noun} {}", name(change.latest()?));
-        Some(line(change, &subject, |before, after| renamed(&name(before), &name(after))))
-    }));
+fn changed<const N: usize>(aspects: [(bool, &str); N]) -> Vec<String> {
+    aspects.into_iter().filter(|(differs, _)| *differs).map(|(_, aspect)| format!("{aspect} changed")).collect()
 }
 
-fn table_lines(diff: &TableDiff, dialect: Dialect, lines: &mut Vec<String>) {
-    let Some(table) = diff.table.latest() else { return };
+fn objects<T: Object>(
+    kind: &'static str,
+    changes: &[Change<Arc<T>>],
+    dialect: Dialect,
+    details: fn(&T, &T) -> Vec<String>,
+) -> impl Iterator<Item = DiffEntry> {
+    let name = move |object: &T| object.name().short(dialect);
+    changes.iter().filter_map(move |change| {
+        Some(entry(change, kind, &name(change.latest()?), |old, new| {
+            [renamed(&name(old), &name(new)), details(old, new)].concat()
+        }))
+    })
+}
+
+fn table_entries(diff: &TableDiff, dialect: Dialect) -> Vec<DiffEntry> {
+    let Some(table) = diff.table.latest() else { return Vec::new() };
     let name = table.name.short(dialect);
-    let head = line(&diff.table, &format!("table {name}"), |before, after| table_details(before, after, dialect));
-    if head != format!("~ table {name}") {
-        lines.push(head);
-    }
-    lines.extend(diff.columns.iter().filter_map(|change| {
+    let part =
+        |subject: String, entry| DiffEntry { subject: subject.trim().to_owned(), table: Some(name.clone()), ..entry };
+    let head = objects("table", std::slice::from_ref(&diff.table), dialect, table_details);
+    let columns = diff.columns.iter().filter_map(|change| {
         let column = change.latest()?;
-        let subject = match change.before {
-            None => format!("column {name}.{} {}", column.name, column.data_type),
-            Some(_) => format!("column {name}.{}", column.name),
-        };
-        Some(line(change, subject.trim_end(), column_details))
-    }));
-    lines.extend(diff.constraints.iter().filter_map(|change| {
+        let data_type = if change.before.is_none() { column.data_type.as_str() } else { "" };
+        Some(part(format!("{name}.{} {data_type}", column.name), entry(change, "column", &column.name, column_details)))
+    });
+    let constraints = diff.constraints.iter().filter_map(|change| {
         let constraint = change.latest()?;
         let owner = if change.after.is_some() { table } else { diff.table.before.as_ref()? };
-        let label = constraint.name.as_ref().map(|name| format!(" {name}")).unwrap_or_default();
-        let columns = owner.column_names(constraint.columns()).join(", ");
-        let subject = format!("{}{label} on {name}({columns})", constraint.kind.noun());
-        Some(line(change, &subject, |before, after| {
-            renamed(before.name.as_deref().unwrap_or("unnamed"), after.name.as_deref().unwrap_or("unnamed"))
-        }))
-    }));
-    lines.extend(diff.indexes.iter().filter_map(|change| {
-        let subject = format!("index {} on {name}", change.latest()?.name);
-        Some(line(change, &subject, |before, after| renamed(&before.name, &after.name)))
-    }));
+        let (label, columns) =
+            (constraint.name.as_deref().unwrap_or_default(), owner.column_names(constraint.columns()));
+        let subject = format!("{label} on {name}({})", columns.join(", "));
+        Some(part(subject, entry(change, constraint.kind.noun(), label, constraint_details)))
+    });
+    let indexes = diff.indexes.iter().filter_map(|change| {
+        let index = change.latest()?;
+        Some(part(format!("{} on {name}", index.name), entry(change, "index", &index.name, index_details)))
+    });
+    let head = head.filter(|head| head.change != Fate::Changed || !head.details.is_empty());
+    head.chain(columns).chain(constraints).chain(indexes).collect()
 }
 
-fn changed<const N: usize>(aspects: [(bool, &str); N]) -> impl Iterator<Item = String> {
-    aspects.into_iter().filter(|(differs, _)| *differs).map(|(_, aspect)| format!("{aspect} changed"))
-}
-
-fn table_details(before: &Table, after: &Table, dialect: Dialect) -> Vec<String> {
-    let mut details = renamed(&before.name.short(dialect), &after.name.short(dialect));
-    details.extend(changed([
+fn table_details(before: &Table, after: &Table) -> Vec<String> {
+    changed([
         (before.partition_by != after.partition_by || before.partition_of != after.partition_of, "partitioning"),
         (before.inherits != after.inherits, "inheritance"),
         (before.options != after.options, "options"),
         (before.comment != after.comment, "description"),
-    ]));
-    details
+    ])
 }
 
 fn column_details(before: &Column, after: &Column) -> Vec<String> {
@@ -111,4 +161,84 @@ fn column_details(before: &Column, after: &Column) -> Vec<String> {
         (before.comment != after.comment, "description"),
     ]));
     details
+}
+
+fn constraint_details(before: &Constraint, after: &Constraint) -> Vec<String> {
+    let mut details = renamed(before.name.as_deref().unwrap_or("unnamed"), after.name.as_deref().unwrap_or("unnamed"));
+    match (&before.kind, &after.kind) {
+        (ConstraintKind::Check(old), ConstraintKind::Check(new))
+        | (ConstraintKind::Exclusion(old), ConstraintKind::Exclusion(new)) => {
+            details.extend((old.expression != new.expression).then(|| format!("now {}", new.expression)));
+        }
+        _ => details.extend(changed([(before.key() != after.key(), "columns")])),
+    }
+    if let Some((old, new)) = before.relation().zip(after.relation()) {
+        let target = |key: &ForeignKey| (key.parent, key.parent_columns.clone());
+        details.extend(changed([(old.columns != new.columns, "columns"), (target(old) != target(new), "target")]));
+        details.extend((old.on_delete != new.on_delete).then(|| format!("on delete {}", new.on_delete.words())));
+        details.extend((old.on_update != new.on_update).then(|| format!("on update {}", new.on_update.words())));
+    }
+    if before.not_valid != after.not_valid {
+        details.push(if after.not_valid { "not validated" } else { "now validated" }.to_owned());
+    }
+    details.extend(changed([
+        (before.deferral != after.deferral, "deferral"),
+        (before.options != after.options, "options"),
+        (before.comment != after.comment, "description"),
+    ]));
+    details
+}
+
+fn index_details(before: &Index, after: &Index) -> Vec<String> {
+    let aspects = changed([
+        ((&before.parts, &before.included) != (&after.parts, &after.included), "columns"),
+        ((before.unique, before.nulls_not_distinct) != (after.unique, after.nulls_not_distinct), "uniqueness"),
+        (before.method != after.method, "method"),
+        (before.predicate != after.predicate, "predicate"),
+        (before.attached_to != after.attached_to, "parent"),
+        (before.options != after.options, "options"),
+        (before.comment != after.comment, "description"),
+    ]);
+    [renamed(&before.name, &after.name), aspects].concat()
+}
+
+fn type_details(before: &UserType, after: &UserType) -> Vec<String> {
+    let definition = match (&before.kind, &after.kind) {
+        (TypeKind::Enum(old), TypeKind::Enum(new)) => label_details(old, new),
+        (old, new) => changed([(old != new, "definition")]),
+    };
+    [definition, changed([(before.comment != after.comment, "description")])].concat()
+}
+
+fn label_details(old: &[Label], new: &[Label]) -> Vec<String> {
+    let changes = crate::diff::differing_parts(old, new, |label| Label { former_names: Vec::new(), ..label.clone() });
+    let spoken = changes.iter().filter_map(|change| match (&change.before, &change.after) {
+        (Some(before), Some(after)) => Some(format!("label {} was {}", after.name, before.name)),
+        (None, label) => Some(format!("label {} added", label.as_ref()?.name)),
+        (label, None) => Some(format!("label {} dropped", label.as_ref()?.name)),
+    });
+    let kept = |labels: &[Label], others: &[Label]| {
+        labels.iter().map(|label| label.id).filter(|&id| others.iter().any(|other| other.id == id)).collect::<Vec<_>>()
+    };
+    spoken.chain(changed([(kept(old, new) != kept(new, old), "order")])).collect()
+}
+
+fn sequence_details(before: &Sequence, after: &Sequence) -> Vec<String> {
+    changed([
+        (before.options != after.options, "options"),
+        (before.owned_by != after.owned_by, "owner"),
+        (before.comment != after.comment, "description"),
+    ])
+}
+
+fn view_details(before: &View, after: &View) -> Vec<String> {
+    changed([
+        (before.query != after.query, "query"),
+        (before.materialized != after.materialized || before.options != after.options, "options"),
+        (
+            !crate::diff::differing_parts(&before.indexes, &after.indexes, crate::diff::index_essence).is_empty(),
+            "indexes",
+        ),
+        (before.comment != after.comment, "description"),
+    ])
 }

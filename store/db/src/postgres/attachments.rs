@@ -20,7 +20,17 @@ impl Catalog<'_> {
             let definition = |table: &str| format!("GRANT {privileges} ON TABLE {table} TO {grantee}{passing_on}");
             self.about_table(oid(row, "relation"), AttachmentKind::Grant, definition)
         });
-        named.chain(owners).chain(grants)
+        let collations = self.rows.collations.iter().filter_map(|row| {
+            Some(Attachment {
+                definition: row.optional("definition")?.to_owned(),
+                id: AttachmentId::random(),
+                name: self.name(row),
+                kind: AttachmentKind::Other,
+                table: None,
+                depends_on: Vec::new(),
+            })
+        });
+        named.chain(owners).chain(grants).chain(collations)
     }
 
     /// A policy, a rule or extended statistics.

@@ -155,7 +155,15 @@ const OPERATOR_CLASSES: &str = "
       ELSE format('%s.%I', opcnamespace::regnamespace, opcname) END AS name
     FROM pg_opclass";
 
-const COLLATIONS: &str = "SELECT oid, collname AS name FROM pg_collation WHERE collname <> 'default'";
+const COLLATIONS: &str = "
+    SELECT oid, collname AS name, collnamespace AS namespace,
+      CASE WHEN oid >= 16384 AND collnamespace <> 'pg_catalog'::regnamespace THEN
+        concat(format('CREATE COLLATION %s.%I (', collnamespace::regnamespace, collname),
+          CASE collprovider WHEN 'c' THEN format('lc_collate = %L, lc_ctype = %L', collcollate, collctype)
+            ELSE format('provider = %s, locale = %L', CASE collprovider WHEN 'i' THEN 'icu' ELSE 'builtin' END,
+              coalesce(to_json(c) ->> 'colllocale', to_json(c) ->> 'colliculocale', collcollate::text)) END,
+          CASE WHEN NOT collisdeterministic THEN ', deterministic = false' END, ')') END AS definition
+    FROM pg_collation c WHERE collname <> 'default'";
 
 const TYPES: &str = "
     SELECT t.oid, typnamespace AS namespace, typname AS name, typtype, typarray, typrelid, typnotnull,

@@ -3,10 +3,14 @@
 mod mysql;
 mod table;
 
+use std::sync::Arc;
+
 use crowfoot_schema::*;
+use itertools::Itertools;
 
 use crate::convert::convert;
 use crate::meaning::{Scope, same_query};
+use crate::text::mentions;
 
 /// Gives `new` the ids of `old`, and the spelling of `old` wherever the two mean the same, so that
 /// [`diff`] finds the real changes and no others. `new` is first converted to the dialect of `old`.
@@ -21,12 +25,13 @@ pub fn compare(old: &Schema, new: &Schema, renames: &[Rename]) -> Result<Aligned
     }
     respell(&changes.types, &mut respelled.types, |old, new| respell_type(old, new, &scope));
     respell(&changes.views, &mut respelled.views, |before, after| {
-        if same_query([old, &new], before, after) {
+        if before.query != after.query && reads_same_types(before, old, &new) && same_query([old, &new], before, after)
+        {
             after.query.clone_from(&before.query);
             after.lists_columns = before.lists_columns;
         }
         keep_options(&before.options, &mut after.options);
-        table::respell_indexes(&before.indexes, &mut after.indexes, &Scope::new(&new, &after.columns));
+        table::respell_indexes(&before.indexes, &mut after.indexes, &Scope::new(&new, &after.columns), |_| true);
     });
     respell(&changes.functions, &mut respelled.functions, |old, new| {
         keep(&old.definition, &mut new.definition, |old, new| scope.same_function(old, new));
@@ -44,7 +49,29 @@ pub fn compare(old: &Schema, new: &Schema, renames: &[Rename]) -> Result<Aligned
     Ok(aligned)
 }
 
-fn respell<T: Object>(changes: &[Change<std::sync::Arc<T>>], objects: &mut Objects<T>, respell: impl Fn(&T, &mut T)) {
+/// The schema without what no database of its dialect can hold: virtual relations, and on SQLite
+/// descriptions. Against a database, or the SQL that makes one, those are no difference.
+pub fn storable(schema: &Schema) -> Schema {
+    let (mut stored, keeps_descriptions) = (schema.clone(), schema.dialect != Dialect::Sqlite);
+    let is_affected = |table: &&Arc<Table>| !keeps_descriptions || table.constraints.iter().any(Constraint::is_virtual);
+    for table in schema.tables.iter().filter(is_affected) {
+        stored.tables.update(table.id, |table| {
+            table.constraints.retain(|constraint| !constraint.is_virtual());
+            let descriptions = table.columns.iter_mut().map(|column| &mut column.comment).chain([&mut table.comment]);
+            descriptions.filter(|_| !keeps_descriptions).for_each(|description| *description = None);
+        });
+    }
+    stored
+}
+
+fn reads_same_types(view: &View, old: &Schema, new: &Schema) -> bool {
+    let read = view.depends_on.iter().filter_map(|needed| needed.table()).unique();
+    let tables = read.filter_map(|table| old.tables.get(table).zip(new.tables.get(table)));
+    let mut retyped = tables.flat_map(|(old, new)| table::retyped_columns(&old.columns, &new.columns));
+    !retyped.any(|column| mentions(&view.query, &column.name, old.dialect))
+}
+
+fn respell<T: Object>(changes: &[Change<Arc<T>>], objects: &mut Objects<T>, respell: impl Fn(&T, &mut T)) {
     for (before, after) in changes.iter().filter_map(Change::both) {
         objects.update(after.id(), |after| respell(before, after));
     }

@@ -119,8 +119,15 @@ fn respell_implicit_indexes(old: &Table, new: &mut Table) {
             new.indexes.push(index.clone());
         }
     }
-    for index in new.indexes.iter_mut().filter(|index| index.implicit) {
-        if let Some(before) = old.indexes.iter().find(|before| before.id == index.id && before.parts == index.parts) {
+    for before in &old.indexes {
+        let names = new
+            .indexes
+            .iter()
+            .map(|own| &own.name)
+            .chain(new.constraints.iter().filter_map(|own| own.key().and(own.name.as_ref())));
+        let is_free = names.into_iter().all(|name| *name != before.name);
+        let index = new.indexes.iter_mut().find(|index| index.id == before.id && index.parts == before.parts);
+        if let Some(index) = index.filter(|index| is_free && (index.implicit || before.implicit)) {
             index.name.clone_from(&before.name);
         }
     }

@@ -143,7 +143,8 @@ impl<'a> Translator<'a> {
     /// The present moment, or a random UUID.
     fn changing_default(&self, text: &str, data_type: &DataType) -> Option<String> {
         const CLOCKS: &str = "now current_timestamp localtimestamp localtime getdate sysdatetime getutcdate sysutcdatetime \
-                              sysdatetimeoffset transaction_timestamp current_date curdate datetime'now date'now";
+                              sysdatetimeoffset transaction_timestamp current_date curdate datetime'now date'now \
+                              nowattimezone'utc timezone'utc";
         const RANDOM: &str = "gen_random_uuid uuid_generate_v4 uuid newid newsequentialid uuidv4";
         let call: String = words(text, self.from).concat().replace(['(', ')'], "");
         let call = call.split("::").next()?;

@@ -38,8 +38,11 @@ pub fn convert(schema: &Schema, to: Dialect) -> Converted {
         losses: Vec::new(),
     };
     converter.convert_namespaces();
-    let (partitions, tables): (Vec<_>, Vec<_>) =
-        schema.tables.sorted().into_iter().partition(|table| table.partition_of.is_some());
+    let (left_out, tables): (Vec<_>, Vec<_>) = schema
+        .tables
+        .sorted()
+        .into_iter()
+        .partition(|table| table.partition_of.is_some() || table.columns.is_empty() && to != Dialect::Postgres);
     converter.name_tables(&tables);
     tables.iter().for_each(|table| converter.convert_columns(table));
     converter.match_key_types(&tables);
@@ -47,8 +50,16 @@ pub fn convert(schema: &Schema, to: Dialect) -> Converted {
     tables.iter().for_each(|table| converter.convert_keys_and_indexes(table));
     converter.convert_foreign_keys(&tables);
     converter.convert_views();
-    for partition in partitions {
-        converter.lose(&partition.name, "the partition is folded into its parent table");
+    for table in left_out {
+        let is_partition = table.partition_of.is_some();
+        converter.lose(
+            &table.name,
+            if is_partition {
+                "the partition is folded into its parent"
+            } else {
+                "the table has no columns, and is left out"
+            },
+        );
     }
     converter.list_the_rest();
     Converted { schema: converter.target, losses: converter.losses }

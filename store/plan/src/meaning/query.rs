@@ -48,6 +48,14 @@ impl VisitorMut for Normaliser<'_> {
         ControlFlow::Continue(())
     }
 
+    /// One row settles `EXISTS`, and MariaDB says so with `LIMIT 1`.
+    fn pre_visit_expr(&mut self, expression: &mut Expr) -> ControlFlow<()> {
+        if let Expr::Exists { subquery, .. } = expression {
+            subquery.limit_clause.take_if(|limit| limit.to_string().trim() == "LIMIT 1");
+        }
+        ControlFlow::Continue(())
+    }
+
     fn pre_visit_table_factor(&mut self, factor: &mut TableFactor) -> ControlFlow<()> {
         let dialect = self.schema.dialect;
         match factor {
@@ -181,6 +189,11 @@ impl Normaliser<'_> {
         select.from.iter_mut().for_each(flatten);
         if self.schema.dialect.is_mysql_family() {
             join_list(&mut select.from);
+            // It prints `WHERE active` as `where active <> 0`.
+            if let Some(column @ (Expr::Identifier(_) | Expr::CompoundIdentifier(_))) = &mut select.selection {
+                let (left, zero) = (Box::new(column.clone()), Expr::value(Value::Number("0".to_owned(), false)));
+                *column = Expr::BinaryOp { left, op: BinaryOperator::NotEq, right: Box::new(zero) };
+            }
         }
         if select.projection.iter().any(|item| output(item).is_none())
             && let Some(expanded) = self.expand_stars(select)

@@ -58,6 +58,7 @@ impl Scope<'_> {
         };
         self.same_parameters(old_parameters, new_parameters)
             && match dialect {
+                Dialect::Postgres if old_rest.trim_start().starts_with('(') => self.same_settings(old_rest, new_rest),
                 Dialect::Postgres => self.same_clauses(old_rest, new_rest),
                 Dialect::MySql | Dialect::MariaDb => {
                     mysql_routine(old_rest, dialect) == mysql_routine(new_rest, dialect)
@@ -75,7 +76,9 @@ impl Scope<'_> {
             clauses.retain(|clause| clause.starts_with("returns"));
             Some((parameters, clauses))
         };
-        parts(old).zip(parts(new)).is_some_and(|(old, new)| self.same_parameters(old.0, new.0) && old.1 == new.1)
+        parts(old)
+            .zip(parts(new))
+            .is_some_and(|(old, new)| self.same_parameters(old.0, new.0) && same_clause_lists([old.1, new.1]))
     }
 
     fn same_parameters(&self, old: &str, new: &str) -> bool {
@@ -105,7 +108,7 @@ impl Scope<'_> {
         let same_statement = |(old, new): (&&str, &&str)| {
             self.same_select(self.schema, old, new, true) || self.same_expression(old, new, None)
         };
-        self.clauses(old_clauses) == self.clauses(new_clauses)
+        same_clause_lists([self.clauses(old_clauses), self.clauses(new_clauses)])
             && old_body.len() == new_body.len()
             && old_body.iter().zip(&new_body).all(same_statement)
     }
@@ -174,6 +177,17 @@ impl Scope<'_> {
         read(old) == read(new)
     }
 
+    /// Compares what follows `PARTITION BY`.
+    pub fn same_partitioning(&self, old: &str, new: &str) -> bool {
+        if !self.dialect().is_mysql_family() {
+            return self.same_lists(old, new, &[]);
+        }
+        // MySQL states each partition's engine, which can only be the table's.
+        let read =
+            |text| joined(text, self.dialect()).replace(" engine = innodb", "").replace("( maxvalue )", "maxvalue");
+        read(old) == read(new)
+    }
+
     /// Compares `USING gist (a WITH =) WHERE (b)`, `RANGE (a)` or `FOR VALUES FROM (1) TO (2)`: equal words
     /// around lists of expressions. `targets` are the types of a list's items, where those are values.
     pub fn same_lists(&self, mut old: &str, mut new: &str, targets: &[DataType]) -> bool {
@@ -196,6 +210,15 @@ impl Scope<'_> {
         }
         self.same_words(old, new)
     }
+}
+
+/// A function with `OUT` parameters need not say what it returns.
+fn same_clause_lists(mut lists: [Vec<String>; 2]) -> bool {
+    let is_result = |clause: &String| clause.starts_with("returns");
+    if !lists.iter().all(|clauses| clauses.iter().any(is_result)) {
+        lists.iter_mut().for_each(|clauses| clauses.retain(|clause| !is_result(clause)));
+    }
+    lists[0] == lists[1]
 }
 
 /// The engine forgets a parameter's length and precision.

@@ -183,7 +183,7 @@ impl Builder {
                 }
                 value.cast(DataType::new("interval"))
             }
-            Expr::UnaryOp { op: ast::UnaryOperator::Not, .. } => not(children.pop()?),
+            Expr::UnaryOp { op: ast::UnaryOperator::Not, .. } => not(self.as_test(children.pop()?)),
             Expr::UnaryOp { op: ast::UnaryOperator::Plus, .. } => children.pop()?,
             Expr::UnaryOp { op: ast::UnaryOperator::Minus, .. } => match children.pop()? {
                 Node { head: Head::Number(digits), casts, .. } if !digits.starts_with('-') => {
@@ -191,6 +191,9 @@ impl Builder {
                 }
                 operand => operation("-", vec![operand]),
             },
+            Expr::BinaryOp { op: op @ (BinaryOperator::And | BinaryOperator::Or), .. } => {
+                operation(&op.to_string().to_lowercase(), children.into_iter().map(|own| self.as_test(own)).collect())
+            }
             Expr::BinaryOp { op, .. } => operation(&op.to_string().to_lowercase(), children),
             Expr::IsNull(_) => operation("is null", children),
             Expr::IsNotNull(_) => not(operation("is null", children)),
@@ -234,6 +237,12 @@ impl Builder {
             Expr::Function(function) => self.function(function, children),
             _ => form(&expression.to_string(), children, dialect),
         })
+    }
+
+    /// MySQL prints a column that stands as a condition as `column <> 0`.
+    fn as_test(&self, node: Node) -> Node {
+        let is_bare = self.dialect.is_mysql_family() && matches!(node.head, Head::Column { .. });
+        if is_bare { operation("<>", vec![node, Node::leaf(Head::Number("0".to_owned()))]) } else { node }
     }
 
     fn literal(&self, value: &Value) -> Node {

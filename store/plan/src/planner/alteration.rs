@@ -161,7 +161,7 @@ impl<'a> Alteration<'a> {
             !same_index(&scope, old, new, dialect)
                 || touches(if has_class { &self.upset } else { plain }, &old.columns().collect::<Vec<_>>())
                 || touches(&self.upset, &old.expression_columns)
-                || index_expressions(old).any(is_stuck)
+                || old.expressions().any(is_stuck)
         });
     }
 
@@ -195,14 +195,6 @@ impl<'a> Alteration<'a> {
     fn comes_or_goes(&self) -> bool {
         self.columns.comes_or_goes() || self.constraints.comes_or_goes() || self.indexes.comes_or_goes()
     }
-}
-
-pub fn index_expressions(index: &Index) -> impl Iterator<Item = &str> {
-    let expressions = index.parts.iter().filter_map(|part| match &part.target {
-        IndexTarget::Expression(expression) => Some(expression),
-        IndexTarget::Column(_) => None,
-    });
-    expressions.chain(&index.predicate).map(String::as_str)
 }
 
 fn same_generation(scope: &Scope<'_>, old: &Column, new: &Column) -> bool {

@@ -7,11 +7,23 @@ use crowfoot_sql::tokens::tokens;
 use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::dependents::tables_in;
+use super::order::expressions;
 use super::{Phase, Planner};
 use crate::text::{folded_name, replace_tokens, trimmed};
 
 fn starts_with(attachment: &Attachment, words: &str, dialect: Dialect) -> bool {
     tokens(&attachment.definition, dialect).next().is_some_and(|first| first.is_any(words))
+}
+
+/// A schema that uses a collation or the like has it, whether or not its reader listed it.
+fn uses(schema: &Schema, attachment: &Attachment) -> bool {
+    let name = &attachment.name.name;
+    schema.tables.iter().any(|table| {
+        table.columns.iter().any(|column| column.collation.as_ref() == Some(name))
+            || table.options.get("server").is_some_and(|server| server == name)
+            || expressions(table).any(|expression| expression.contains(name.as_str()))
+    })
 }
 
 impl<'a> Planner<'a> {
@@ -24,7 +36,7 @@ impl<'a> Planner<'a> {
                 None => {
                     old.tables.is_empty() && old.attachments.is_empty()
                         || attachment.depends_on.iter().any(|&needed| work.is_created(needed))
-                        || self.is_foundation(attachment)
+                        || self.is_foundation(attachment) && uses(self.new.schema, attachment) && !uses(old, attachment)
                 }
             }
     }
@@ -49,11 +61,10 @@ impl<'a> Planner<'a> {
 
     pub(super) fn keep_attachments(&mut self) {
         let work = self.work;
-        let renames: FxHashMap<_, _> = work.renames().into_iter().collect();
         let mut wanted: Vec<(&Attachment, String)> = Vec::new();
         for attachment in work.old.attachments.sorted() {
             if self.take_down(attachment) {
-                wanted.push((attachment, self.with_new_names(attachment, &renames)));
+                wanted.push((attachment, self.with_new_names(attachment)));
             }
         }
         let restored: FxHashSet<_> = wanted.iter().map(|(_, definition)| definition.clone()).collect();
@@ -107,12 +118,14 @@ impl<'a> Planner<'a> {
     }
 
     /// The statement as the new schema has it, or else with the names that things have by then.
-    fn with_new_names(&self, old: &Attachment, renames: &FxHashMap<Name, Name>) -> String {
+    fn with_new_names(&self, old: &Attachment) -> String {
         let is_bound = matches!(old.kind, AttachmentKind::Policy | AttachmentKind::Rule);
         if let Some(new) = self.new.schema.attachments.get(old.id).filter(|_| is_bound) {
             return new.definition.clone();
         }
         let owner = old.table.and_then(|table| self.old.schema.name_of(table).zip(self.new.schema.name_of(table)));
+        let renames: FxHashMap<_, _> =
+            self.work.renames(tables_in(&old.depends_on).chain(old.table)).into_iter().collect();
         let mut is_role = false;
         replace_tokens(&old.definition, self.dialect, |token| {
             is_role |= !is_bound && token.is_any("to from");

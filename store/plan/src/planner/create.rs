@@ -3,7 +3,7 @@
 use crowfoot_schema::*;
 use rustc_hash::FxHashSet;
 
-use super::alteration::{Alteration, Parts, index_expressions, same_index};
+use super::alteration::{Alteration, Parts, same_index};
 use super::order::{Item, in_order};
 use super::{Phase, Planner};
 use crate::meaning::Scope;
@@ -254,7 +254,7 @@ impl<'a> Planner<'a> {
             !index.method.as_ref().is_some_and(|own| own.starts_with("clustered") || own == "primary xml")
         });
         for index in indexes {
-            let waits = index_expressions(index).any(|expression| self.must_wait(expression, pending));
+            let waits = index.expressions().any(|expression| self.must_wait(expression, pending));
             self.add(
                 if waits { Phase::Complete } else { Phase::Create },
                 self.new.create_index(&table.name, &table.columns, index),

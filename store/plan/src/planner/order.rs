@@ -6,7 +6,6 @@ use petgraph::graph::{DiGraph, NodeIndex};
 use petgraph::visit::{DfsPostOrder, EdgeFiltered};
 use rustc_hash::FxHashMap;
 
-use super::alteration::index_expressions;
 use super::types;
 use crate::text::names;
 
@@ -56,7 +55,7 @@ pub fn expressions(table: &Table) -> impl Iterator<Item = &str> {
         ConstraintKind::Check(check) | ConstraintKind::Exclusion(check) => Some(check.expression.as_str()),
         _ => None,
     });
-    defaults.chain(checks).chain(table.indexes.iter().flat_map(index_expressions)).chain(fixed_expressions(table))
+    defaults.chain(checks).chain(table.indexes.iter().flat_map(Index::expressions)).chain(fixed_expressions(table))
 }
 
 /// Those that cannot be added after the table is created.
@@ -130,6 +129,9 @@ impl Graph<'_> {
         match self.needs[node] {
             Item::Type(user_type) => {
                 required.extend(types::parts(user_type).flat_map(|part| self.of_type(part)));
+                if let TypeKind::Domain(Domain { collation: Some(name), .. }) = &user_type.kind {
+                    required.extend(self.attached(name));
+                }
                 required.extend(types::texts(user_type).into_iter().flat_map(|text| self.named(text, is_callable)));
             }
             Item::Function(function) => {
@@ -157,6 +159,12 @@ impl Graph<'_> {
                 let parents = table.partition_of.iter().map(|partition| &partition.parent).chain(&table.inherits);
                 required.extend(parents.filter_map(|&parent| self.by_id.get(&Dependency::Table(parent))));
                 required.extend(table.columns.iter().flat_map(|column| self.of_type(&column.data_type)));
+                let collations = table.columns.iter().filter_map(|column| column.collation.as_deref());
+                required.extend(
+                    collations
+                        .chain(table.options.get("server").map(String::as_str))
+                        .flat_map(|name| self.attached(name)),
+                );
                 required.extend(fixed_expressions(table).flat_map(|text| self.named(text, is_callable)));
                 let calls = expressions(table).filter(|text| text.contains('('));
                 preferred.extend(calls.flat_map(|text| self.named(text, is_callable)));
@@ -186,6 +194,12 @@ impl Graph<'_> {
     fn named(&self, text: &str, is_meant: impl Fn(Item<'_>) -> bool) -> Vec<NodeIndex> {
         let nodes = names(text, self.schema.dialect).filter_map(|name| self.by_name.get(&name)).flatten();
         nodes.copied().filter(|&node| is_meant(self.needs[node])).collect()
+    }
+
+    /// The collation or the foreign server of this name.
+    fn attached(&self, name: &str) -> impl Iterator<Item = NodeIndex> {
+        let nodes = self.by_name.get(name).into_iter().flatten().copied();
+        nodes.filter(|&node| matches!(self.needs[node], Item::Attachment(_)))
     }
 
     /// The user type, or the table or view whose row type this is.

@@ -55,7 +55,7 @@ impl Planner<'_> {
         self.change_table_options(&old.options, new);
         let keys = old.partition_by.as_ref().zip(new.partition_by.as_ref());
         if keys.map_or(old.partition_by != new.partition_by, |(old, new)| {
-            !alteration.scope(self.new.schema).same_lists(old, new, &[])
+            !alteration.scope(self.new.schema).same_partitioning(old, new)
         }) {
             self.cannot_alter(new, "partition key");
         }

@@ -33,18 +33,24 @@ pub fn run(Arguments { source, name, reading }: Arguments) -> Result<ExitCode> {
 }
 
 pub fn import(source: &str, name: Option<&str>, reading: &SourceOptions) -> Result<Imported> {
+    let import = read(source, reading)?;
+    store(if let Some(name) = name { import.named(name) } else { import })
+}
+
+pub fn read(source: &str, reading: &SourceOptions) -> Result<Import> {
     let options = reading.options();
     let is_whole = options.include.is_empty() && options.exclude.is_empty();
-    let mut import = match Import::of_path(Path::new(source)).filter(|_| is_whole) {
+    let import = match Import::of_path(Path::new(source)).filter(|_| is_whole) {
         Some(import) => import,
         None => Import::from(reading.load(source)?),
     };
     if Target::is_database(source) {
         credentials::remember(&options.secrets(), &options.target(source)?)?;
     }
-    if let Some(name) = name {
-        import = import.named(name);
-    }
+    Ok(import)
+}
+
+pub fn store(import: Import) -> Result<Imported> {
     terminal::with_progress(|progress| {
         progress.report("Arranging", 0.0)?;
         store::ask(&Request::Import(Author::person(), import))

@@ -15,6 +15,7 @@ mod merge;
 mod owner;
 mod stored;
 mod verify;
+mod window;
 
 use std::process::ExitCode;
 
@@ -35,10 +36,12 @@ migrations, a postgres://, mysql:// or sqlite: URL, a SQLite file, or a stored d
 
 /// A desktop designer for database schemas.
 #[derive(Parser)]
-#[command(name = "crowfoot", version, after_help = EXAMPLES)]
+#[command(name = "crowfoot", version, after_help = EXAMPLES, args_conflicts_with_subcommands = true)]
 pub struct Crowfoot {
     #[command(subcommand)]
-    command: Command,
+    command: Option<Command>,
+    #[command(flatten)]
+    window: window::Arguments,
 }
 
 #[derive(Subcommand)]
@@ -64,7 +67,8 @@ enum Command {
 
 impl Crowfoot {
     pub fn run(self) -> Result<ExitCode> {
-        match self.command {
+        let Some(command) = self.command else { return window::run(self.window) };
+        match command {
             Command::Export(arguments) => export::run(arguments),
             Command::Diff(arguments) => diff::run(arguments),
             Command::Import(arguments) => import::run(arguments),

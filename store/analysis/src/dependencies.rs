@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use crowfoot_schema::{ConstraintId, ContextId, Diagram, Schema, TableId};
+use crowfoot_sql::quote;
 use petgraph::Direction::{Incoming, Outgoing};
 use petgraph::algo::astar;
 use petgraph::graph::{DiGraph, NodeIndex, UnGraph};
@@ -37,6 +38,21 @@ impl Link {
         let pairs = self.column_pairs(schema).into_iter().map(|(from, to)| format!("{child}.{from} = {parent}.{to}"));
         pairs.collect::<Vec<_>>().join(" and ")
     }
+}
+
+/// A query that starts at `from` and makes these joins in order.
+pub fn join_sql(schema: &Schema, from: TableId, joins: &[Link]) -> String {
+    let table = |id| schema.name_of(id).map(|name| quote::qualified(name, schema.dialect)).unwrap_or_default();
+    let column = |id, name| format!("{}.{}", table(id), quote::identifier(name, schema.dialect));
+    let (mut sql, mut reached) = (format!("SELECT *\nFROM {}", table(from)), from);
+    for link in joins {
+        reached = if reached == link.child { link.parent } else { link.child };
+        let pairs = link.column_pairs(schema).into_iter();
+        let equalities: Vec<_> =
+            pairs.map(|(own, its)| format!("{} = {}", column(link.child, own), column(link.parent, its))).collect();
+        sql += &format!("\nJOIN {} ON {}", table(reached), equalities.join(" AND "));
+    }
+    sql
 }
 
 /// Every relation, in the order of the child tables' names.
@@ -211,6 +227,7 @@ mod tests {
         let relations = Relations::of(&schema);
         let path = relations.join_path(id('a'), id('b')).unwrap();
         assert_eq!(path.iter().map(|link| link.condition(&schema)).collect::<Vec<_>>(), ["m.id = a.id", "m.id = b.id"]);
+        assert!(join_sql(&schema, id('a'), &path).ends_with("\nJOIN public.b ON public.m.id = public.b.id"));
         assert_eq!(relations.join_path(id('a'), id('p')), None);
     }
 

@@ -59,7 +59,7 @@ pub struct SearchIndex {
     entries: Vec<Entry>,
 }
 
-#[derive(Debug, Default)]
+#[derive(Debug)]
 pub struct Matches {
     /// The best first; equals are in the order of their names.
     pub best: Vec<Found>,
@@ -89,12 +89,16 @@ impl SearchIndex {
     }
 
     /// Every word must match. For a column, the last word matches its name or its type, and the
-    /// others may match its table: `orders.total`, `ord tot`, `jsonb`.
+    /// others may match its table: `orders.total`, `ord tot`, `jsonb`. A blank query finds everything.
     pub fn search(&self, query: &str, most: usize, wanted: impl Fn(Found) -> bool) -> Matches {
         let mut matcher = Matcher::new(Config::DEFAULT);
         let scores_of = |word: Word| self.texts.iter().map(|text| word.score(text.slice(..), &mut matcher)).collect();
         let scores: Vec<Vec<Option<u32>>> = words(query).map(scores_of).collect();
-        let Some((last, earlier)) = scores.split_last() else { return Matches::default() };
+        let Some((last, earlier)) = scores.split_last() else {
+            let mut all = self.entries.iter().map(|entry| entry.found).filter(|&found| wanted(found));
+            let best: Vec<_> = all.by_ref().take(most).collect();
+            return Matches { total: best.len() + all.count(), best };
+        };
         let score = |entry: &Entry| match entry.table_and_type {
             None => scores.iter().map(|word| word[entry.name]).chain([Some(TABLE_BONUS)]).sum::<Option<u32>>(),
             Some((table, data_type)) => {
@@ -186,7 +190,7 @@ mod tests {
         assert_eq!(found("diffs.state"), ["merge_request_diffs.state"]);
         assert_eq!(found("jsonb"), ["merge_requests.state"]);
         assert_eq!(found("stadte 名"), ["Städte.名前"]);
-        assert!(found(" . ").is_empty());
+        assert_eq!(found(" . ")[0], "Städte");
     }
 
     #[test]

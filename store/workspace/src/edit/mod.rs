@@ -5,10 +5,12 @@ mod column;
 mod command;
 mod constraint;
 mod copy;
+mod designer;
 mod enumeration;
 mod lookup;
 mod organise;
 mod relation;
+mod sheet;
 mod table;
 #[cfg(test)]
 mod tests;
@@ -18,7 +20,9 @@ pub use copy::{copy_tables, paste_tables};
 use crowfoot_schema::{Diagram, Schema, Table, diff};
 use crowfoot_sql::statement::{Statement, TableAction};
 use crowfoot_sql::{ErrorKind, Interpreter, Strictness};
+pub use designer::{ColumnDraft, relation_between, repoint_relation, typed_table_name};
 pub use lookup::{find_card, find_column, find_context, find_table, new_name, unused_name};
+pub use sheet::{Alignment, OnSheet, excerpt, in_few_words, new_cards};
 
 use crate::Refusal;
 

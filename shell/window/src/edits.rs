@@ -1,0 +1,103 @@
+//! How the person's edits reach the workspace. Each is one step.
+
+use crowfoot_layout::Settler;
+use crowfoot_render::Item;
+use crowfoot_schema::{DiagramId, Progress};
+use crowfoot_workspace::edit::{Command, OnSheet, new_cards};
+use crowfoot_workspace::{EditOptions, Outcome, Refusal};
+
+use crate::{Aim, App, Tab};
+
+/// Moving more cards than this reroutes enough lines to be felt, so it is done in the background.
+const MOST_MOVED_AT_ONCE: usize = 40;
+
+/// The summary of what was done, or why it was not.
+pub type Edited = Result<String, Refusal>;
+
+impl App {
+    fn editable_tab(&self) -> Result<&Tab, Refusal> {
+        self.tab()
+            .filter(|tab| !tab.is_read_only())
+            .ok_or_else(|| Refusal::new("this view is read-only; Escape leaves it"))
+    }
+
+    /// For quick edits: the canvas shows the result in this frame.
+    pub fn edit(&mut self, change: impl FnOnce(&mut OnSheet) -> Edited) -> Result<Outcome, Refusal> {
+        let (id, context) = self.editable_tab().map(|tab| (tab.id(), tab.context()))?;
+        let outcome = self
+            .workspace
+            .edit(id, &self.author, &EditOptions::default(), |diagram| change(&mut OnSheet { diagram, context }));
+        self.catch_up(id);
+        outcome
+    }
+
+    pub fn command(&mut self, command: Command) -> Result<Outcome, Refusal> {
+        self.edit(|sheet| sheet.apply(command))
+    }
+
+    /// For an edit with no field of its own to show a refusal in.
+    pub fn try_command(&mut self, command: Command) -> Option<Outcome> {
+        let outcome = self.command(command);
+        self.accept(outcome)
+    }
+
+    /// For an edit that may take long. It holds no lock, shows its progress and can be cancelled.
+    pub fn edit_slowly(
+        &mut self,
+        label: &str,
+        change: impl FnOnce(&mut OnSheet, &Progress) -> Edited + Send + 'static,
+        finish: impl FnOnce(&mut App, Result<Outcome, Refusal>) + Send + 'static,
+    ) {
+        let (state, context) = match self.editable_tab() {
+            Ok(tab) => (tab.state.clone(), tab.context()),
+            Err(refusal) => return finish(self, Err(refusal)),
+        };
+        let (id, workspace, author) = (state.id, self.workspace.clone(), self.author.clone());
+        let work = move |progress: &Progress| {
+            let mut diagram = state.diagram.clone();
+            let summary = change(&mut OnSheet { diagram: &mut diagram, context }, progress)?;
+            Settler::default().settle(&state.diagram, &mut diagram, progress)?;
+            progress.check()?;
+            workspace.commit(id, &author, &EditOptions::default(), &state.diagram, &diagram, &summary)
+        };
+        self.spawn(label, work, move |app, outcome| {
+            app.catch_up(id);
+            finish(app, outcome);
+        });
+    }
+
+    /// For an edit of the geometry of so many cards. In a focus it moves only the gathered copies.
+    pub(crate) fn rearrange(&mut self, cards: usize, change: impl FnOnce(&mut OnSheet) -> Edited + Send + 'static) {
+        let Some(tab) = self.tab_mut().filter(|tab| !tab.is_read_only()) else { return };
+        let id = tab.id();
+        if let Some(focus) = &mut tab.focus {
+            let outcome = focus.rearrange(change);
+            self.accept(outcome);
+        } else if cards > MOST_MOVED_AT_ONCE {
+            self.edit_slowly("Routing lines", |sheet, _| change(sheet), move |app, outcome| app.end_move(id, outcome));
+        } else {
+            let outcome = self.edit(change);
+            self.end_move(id, outcome);
+        }
+    }
+
+    /// A move that was refused or changed nothing leaves no trace of its drag.
+    fn end_move(&mut self, id: DiagramId, outcome: Result<Outcome, Refusal>) {
+        if let Some(tab) = self.tab_of(id) {
+            tab.sheet.update(&tab.state.diagram);
+        }
+        self.accept(outcome);
+    }
+
+    /// Selects the tables that an edit added, and brings them into sight.
+    pub(crate) fn show_added(&mut self, outcome: &Outcome) {
+        let added = new_cards(&outcome.before.schema, &outcome.after.schema);
+        let Some(view) = self.view_mut().filter(|_| !added.is_empty()) else { return };
+        view.select(added.iter().copied().map(Item::Card));
+        if let Some(area) = view.selection_bounds() {
+            let room = view.camera.visible();
+            let fits = area.width() < room.width() && area.height() < room.height();
+            view.fly(if fits || added.len() == 1 { Aim::Reveal(area) } else { Aim::Fit(area) });
+        }
+    }
+}

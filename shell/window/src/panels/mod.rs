@@ -1,0 +1,40 @@
+//! What stands beside the canvas, or in its place.
+
+mod inspector;
+mod sidebar;
+mod welcome;
+
+use egui::Ui;
+pub use inspector::Inspector;
+pub use sidebar::Sidebar;
+pub use welcome::{Welcome, blank_sheet, welcome};
+
+use crate::App;
+
+/// The panel on the right. With none open, the inspector comes whenever something is selected.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Drawer {
+    Inspector,
+}
+
+impl App {
+    pub(crate) fn toggle_drawer(&mut self, drawer: Drawer) {
+        self.drawer = Some(drawer).filter(|_| self.drawer != Some(drawer));
+    }
+}
+
+/// An overlay brings its own panels.
+pub fn show(ui: &mut Ui, app: &mut App) {
+    if app.tab().is_none_or(|tab| tab.is_read_only()) {
+        return;
+    }
+    if app.preferences.shows_sidebar {
+        sidebar::show(ui, app);
+    }
+    let closes = match app.drawer {
+        None | Some(Drawer::Inspector) => inspector::show(ui, app).is_some(),
+    };
+    if closes {
+        app.drawer = None;
+    }
+}

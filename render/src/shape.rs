@@ -99,25 +99,6 @@ impl Pen {
     }
 }
 
-/// One step of a path, standing alone.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum Piece {
-    /// Along an axis.
-    Straight(Box2D),
-    Slant([Spot; 2]),
-    /// Its start, its corner and its end.
-    Turn([Spot; 3]),
-}
-
-pub(crate) fn pieces(path: &[Step]) -> impl Iterator<Item = Piece> {
-    path.windows(2).filter_map(|pair| match (pair[0].end(), pair[1]) {
-        (_, Step::Move(_)) => None,
-        (from, Step::Turn { corner, to }) => Some(Piece::Turn([from, corner, to])),
-        (from, Step::Line(to)) if from.x != to.x && from.y != to.y => Some(Piece::Slant([from, to])),
-        (from, Step::Line(to)) => Some(Piece::Straight(Box2D::new(from.min(to), from.max(to)))),
-    })
-}
-
 /// Clockwise round a box with rounded corners.
 pub(crate) fn outline(area: Box2D, radii: Radii) -> Vec<Step> {
     let corners = [

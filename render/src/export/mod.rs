@@ -7,9 +7,11 @@ mod svg;
 
 use crowfoot_layout::Rect;
 use crowfoot_schema::Point;
+use itertools::Itertools;
 pub use minimap::Minimap;
 pub use png::PictureError;
 
+use crate::scene::{Height, Part, Segment, Track};
 use crate::{Item, Scene};
 
 const MARGIN: i32 = 32;
@@ -21,17 +23,22 @@ impl Scene {
     }
 
     /// From the bottom up, in an order that does not depend on ids.
-    fn in_drawing_order(&self, area: Rect) -> Vec<Item> {
-        let mut items: Vec<_> = self.drawn_in(area).collect();
-        items.sort_by_cached_key(|&item| match item {
-            Item::Group(_) => (0, None, Some(self.height(item))),
-            Item::Line(id) => {
-                let course = self.picture().line(id).map(|line| &line.points);
-                (1 + u8::from(self.tints.lines.contains_key(&id)), course, None)
-            }
-            Item::Note(_) => (4, None, Some(self.height(item))),
-            Item::Card(_) => (3, None, Some(self.height(item))),
-        });
-        items
+    fn in_drawing_order(&self, parts: impl Iterator<Item = Part>) -> impl Iterator<Item = Part> {
+        parts.sorted_by_cached_key(|&part| match part {
+            Part::Item(item @ Item::Group(_)) => Rank::Group(self.height(item)),
+            Part::Track(track) => Rank::Track(track),
+            Part::Item(Item::Line(line)) => Rank::Line(self.segments(line)),
+            Part::Item(item @ Item::Card(_)) => Rank::Card(self.height(item)),
+            Part::Item(item @ Item::Note(_)) => Rank::Note(self.height(item)),
+        })
     }
+}
+
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+enum Rank {
+    Group(Height),
+    Track(Track),
+    Line(Vec<Segment>),
+    Card(Height),
+    Note(Height),
 }

@@ -98,8 +98,8 @@ impl Scene {
         };
         let area = Rect::spanning(on_canvas([0, 0]), on_canvas(size)).grown((3.0 / scale) as i32);
         let mut painter = Painter::new(self, Detail::at(scale), scale, area);
-        for item in self.in_drawing_order(area) {
-            raster.draw(painter.paint(item));
+        for part in self.in_drawing_order(self.drawn_in(area)) {
+            raster.draw(painter.paint(part));
         }
         raster.draw(painter.paint_labels(frame, scale));
         Some(raster)

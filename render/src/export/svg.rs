@@ -7,6 +7,7 @@ use html_escape::{encode_double_quoted_attribute, encode_text};
 
 use crate::icon::{ICON_STROKE, Icon};
 use crate::paint::Painter;
+use crate::scene::Part;
 use crate::shape::{DASH, Pen, Shape, Spot, Step, Text, outline};
 use crate::text::harmless;
 use crate::{Detail, Font, Item, Scene};
@@ -36,9 +37,12 @@ impl Scene {
         writeln!(out, r#"<rect x="{x}" y="{y}" {size} fill="{}"/>"#, self.theme().canvas)?;
         let mut icons = BTreeSet::new();
         let mut painter = Painter::new(self, Detail::Columns, 1.0, frame);
-        for item in self.in_drawing_order(frame) {
+        // Each relation is an element of its own, which a page can style or hide.
+        let lines = self.picture().lines().map(|line| Part::Item(Item::Line(line.id)));
+        for part in self.in_drawing_order(self.drawn_in(frame).chain(lines)) {
+            let Part::Item(item) = part else { continue };
             write!(out, "<g{}>", self.attributes(item))?;
-            for shape in painter.paint(item) {
+            for shape in painter.paint(part) {
                 write_shape(out, shape, &mut icons)?;
             }
             writeln!(out, "</g>")?;
@@ -116,11 +120,12 @@ fn stroke(pen: Pen) -> impl Display {
 
 fn path_data(path: &[Step]) -> impl Display {
     fmt::from_fn(move |out| {
-        let mut from = Spot::zero();
+        let mut from = Spot::splat(f32::NAN);
         for &step in path {
             let to = step.end();
             let (right, down) = (short(to.x - from.x), short(to.y - from.y));
             match step {
+                Step::Move(_) if to == from => Ok(()),
                 Step::Move(_) => write!(out, "M{} {}", short(to.x), short(to.y)),
                 Step::Line(_) if to.y == from.y => write!(out, "h{right}"),
                 Step::Line(_) if to.x == from.x => write!(out, "v{down}"),

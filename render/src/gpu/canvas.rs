@@ -3,19 +3,19 @@
 use std::slice::from_ref;
 
 use crowfoot_layout::Rect;
-use crowfoot_schema::{ConstraintId, Point};
+use crowfoot_schema::Point;
 use lyon::math::{Box2D, point};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Renderer;
 use super::atlas::Atlas;
 use super::layer::Layer;
-use super::mesh::Mesher;
+use super::mesh::{Mesh, Mesher};
 use super::pipelines::{Binding, Uniforms};
-use super::strands::Strands;
+
 use crate::paint::Painter;
-use crate::scene::{Bookmark, Light, OVERHANG};
-use crate::shape::{Shape, area};
+use crate::scene::{Bookmark, Deck, Light, Part, Track};
+use crate::shape::area;
 use crate::{Camera, Detail, Item, Scene};
 
 /// While the zoom changes, glyphs are rasterised at this many sizes for each doubling, and stretched.
@@ -27,28 +27,39 @@ const ZOOM_BEFORE_CULLING: f32 = 1.5;
 const LEAST_GRID_POINTS: f32 = 36.0;
 const EVERYWHERE: Rect = Rect { min: Point::new(-(1 << 29), -(1 << 29)), max: Point::new(1 << 29, 1 << 29) };
 
-/// Where a resident item's quads are. Both kinds of tier are listed from the bottom up.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Home {
-    Line(ConstraintId, LineTier),
-    /// With whether it lies on another of its kind.
-    Solid(Tier, bool),
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum LineTier {
-    Plain,
-    Tinted,
-    Lit,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
+/// From the bottom up. Dimming is one number in the shader, for the tiers between the groups and the lit lines.
+#[derive(Clone, Copy)]
 enum Tier {
     Groups,
+    Lines,
+    TintedLines,
     Cards,
+    LitLines,
     LitCards,
     Notes,
     Selected,
+}
+
+impl Tier {
+    fn of(part: Part, scene: &Scene) -> Self {
+        match part {
+            Part::Track(Track { deck: Deck::Lit, .. }) => Self::LitLines,
+            Part::Track(Track { deck: Deck::Tinted, .. }) => Self::TintedLines,
+            Part::Track(_) | Part::Item(Item::Line(_)) => Self::Lines,
+            Part::Item(Item::Group(_)) => Self::Groups,
+            Part::Item(item) => match (item, scene.lighting.on(item)) {
+                (_, Some(Light::Selected)) => Self::Selected,
+                (Item::Note(_), _) => Self::Notes,
+                (_, Some(_)) => Self::LitCards,
+                (_, None) => Self::Cards,
+            },
+        }
+    }
+
+    /// Each has two: for the parts that lie on nothing, and then for those that do.
+    const fn first_layer(self) -> usize {
+        2 * self as usize
+    }
 }
 
 /// Everything but the scene that an item's quads depend on.
@@ -71,9 +82,9 @@ pub struct Canvas {
     last_scale: f32,
     /// Roughly how much of the canvas the scene covers. Measuring it takes a pass over everything.
     extent: Option<f32>,
-    residents: FxHashMap<Item, Home>,
-    lines: [Strands; LineTier::Lit as usize + 1],
-    solids: [[Layer; 2]; Tier::Selected as usize + 1],
+    /// Each resident part's index in `layers`.
+    residents: FxHashMap<Part, usize>,
+    layers: [Layer; Tier::Selected.first_layer() + 2],
     backdrop: Layer,
     grid: Layer,
     labels: Layer,
@@ -101,10 +112,7 @@ impl Canvas {
         }
         self.last_scale = camera.scale();
         renderer.atlas.upload(&renderer.queue);
-        self.lines.iter_mut().for_each(|strands| strands.layer.upload(&renderer.device, &renderer.queue));
-        for layer in
-            self.solids.as_flattened_mut().iter_mut().chain([&mut self.backdrop, &mut self.grid, &mut self.labels])
-        {
+        for layer in self.layers.iter_mut().chain([&mut self.backdrop, &mut self.grid, &mut self.labels]) {
             layer.upload(&renderer.device, &renderer.queue);
         }
         camera.detail() > Detail::Blocks && self.recipe.is_some_and(|recipe| recipe.scale != camera.scale())
@@ -120,20 +128,18 @@ impl Canvas {
             queue.write_buffer(&binding.uniforms, 0, bytemuck::bytes_of(&Uniforms { dim, stretch, ..uniforms }));
         }
         pass.set_index_buffer(pipelines.quad_indices.slice(..), wgpu::IndexFormat::Uint16);
-        let ([plain_lines, tinted_lines, lit_lines], [groups, cards, lit_cards, notes, selected]) =
-            (&self.lines, &self.solids);
-        let stages: [(_, &[&Strands], &[&[Layer]]); 6] = [
-            (fresh, &[], &[from_ref(&self.backdrop)]),
-            (lit, &[], &[groups]),
-            (fresh, &[], &[from_ref(&self.grid)]),
-            (dimmed, &[plain_lines, tinted_lines], &[cards]),
-            (lit, &[lit_lines], &[lit_cards, notes, selected]),
-            (fresh, &[], &[from_ref(&self.labels)]),
+        let (first_dimmed, first_lit) = (Tier::Lines.first_layer(), Tier::LitLines.first_layer());
+        let stages = [
+            (fresh, from_ref(&self.backdrop)),
+            (lit, &self.layers[..first_dimmed]),
+            (fresh, from_ref(&self.grid)),
+            (dimmed, &self.layers[first_dimmed..first_lit]),
+            (lit, &self.layers[first_lit..]),
+            (fresh, from_ref(&self.labels)),
         ];
-        for (binding, lines, solids) in stages {
+        for (binding, layers) in stages {
             pass.set_bind_group(0, &binding.group, &[]);
-            lines.iter().for_each(|strands| strands.layer.draw(pipelines, pass));
-            solids.iter().copied().flatten().for_each(|layer| layer.draw(pipelines, pass));
+            layers.iter().for_each(|layer| layer.draw(pipelines, pass));
         }
     }
 
@@ -141,8 +147,7 @@ impl Canvas {
         let recipe = self.recipe_for(camera, atlas);
         let touched = scene.touched_since(self.bookmark).filter(|_| self.recipe == Some(recipe));
         if touched.is_none() {
-            self.lines.iter_mut().for_each(Strands::clear);
-            self.solids.as_flattened_mut().iter_mut().for_each(Layer::clear);
+            self.layers.iter_mut().for_each(Layer::clear);
             self.residents.clear();
             self.region = None;
             self.extent = None;
@@ -151,21 +156,19 @@ impl Canvas {
         let before = self.region;
         let region = self.follow_camera(scene, camera, &mut stale);
         let mut painter = Painter::new(scene, recipe.detail, recipe.scale / recipe.pixels_per_point, region);
-        if recipe.detail == Detail::Columns && self.region != before {
-            stale.extend(self.residents.keys().filter(|&&item| painter.crops(item)));
+        if self.region != before {
+            stale.extend(self.residents.keys().filter(|&&part| painter.crops(part)));
         } else if recipe.detail == Detail::Columns && self.revision != scene.revision() {
-            // A line's hops depend on the others. Few are this near, and what stays the same is not meshed again.
-            stale.extend(self.residents.keys().filter(|item| matches!(item, Item::Line(_))));
+            // Hops depend on other lines. Few tracks are this near, and unchanged quads are not sent again.
+            stale.extend(self.residents.keys().filter(|part| matches!(part, Part::Track(track) if track.is_level)));
         }
         let mut mesher = Mesher::new(atlas, recipe.scale, recipe.pixels_per_point);
-        let near = region.grown(OVERHANG);
-        for item in stale {
-            match scene.bounds_of(item).is_some_and(|bounds| bounds.touches(near)) {
-                true => self.admit(item, scene, recipe.detail, painter.paint(item), &mut mesher),
-                false => self.evict(item),
+        for part in stale {
+            match scene.is_drawn_in(part, region) {
+                true => self.admit(part, scene, recipe.detail, mesher.mesh(painter.paint(part))),
+                false => self.evict(part),
             }
         }
-        self.lines.iter_mut().for_each(|strands| strands.flush(&mut mesher));
         (self.recipe, self.bookmark, self.revision) = (Some(recipe), scene.bookmark(), scene.revision());
 
         let mut mesher = Mesher::new(atlas, camera.scale(), camera.pixels_per_point);
@@ -196,7 +199,7 @@ impl Canvas {
     }
 
     /// Moves the region if the view has left it, evicting what is outside and adding what is new to `stale`.
-    fn follow_camera(&mut self, scene: &Scene, camera: &Camera, stale: &mut FxHashSet<Item>) -> Rect {
+    fn follow_camera(&mut self, scene: &Scene, camera: &Camera, stale: &mut FxHashSet<Part>) -> Rect {
         let visible = camera.visible();
         if let Some((region, zoom)) = self.region
             && region.union(visible) == region
@@ -213,46 +216,32 @@ impl Canvas {
             return region;
         }
         let wanted: FxHashSet<_> = scene.drawn_in(region).collect();
-        let unwanted: Vec<_> = self.residents.keys().copied().filter(|item| !wanted.contains(item)).collect();
-        unwanted.into_iter().for_each(|item| self.evict(item));
-        stale.extend(wanted.into_iter().filter(|item| !self.residents.contains_key(item)));
+        for (part, layer) in self.residents.extract_if(|part, _| !wanted.contains(part)) {
+            self.layers[layer].remove(part);
+        }
+        stale.extend(wanted.into_iter().filter(|part| !self.residents.contains_key(part)));
         region
     }
 
-    fn admit(&mut self, item: Item, scene: &Scene, detail: Detail, shapes: &[Shape], mesher: &mut Mesher<'_>) {
-        // The order of blocks hardly shows, and there are too many to ask.
-        let may_cover = detail > Detail::Blocks || matches!(item, Item::Group(_));
-        let others = if may_cover { scene.overlapping(item) } else { Vec::new() };
-        let lowest = others.into_iter().map(|other| scene.height(other)).min();
-        let height = lowest.and_then(|lowest| Some(scene.height(item)).filter(|&own| own > lowest));
-        let solid = |tier| Home::Solid(tier, height.is_some());
-        let home = match (item, scene.lighting.on(item)) {
-            (Item::Line(line), Some(_)) => Home::Line(line, LineTier::Lit),
-            (Item::Line(line), None) if scene.tints.lines.contains_key(&line) => Home::Line(line, LineTier::Tinted),
-            (Item::Line(line), None) => Home::Line(line, LineTier::Plain),
-            (Item::Group(_), _) => solid(Tier::Groups),
-            (_, Some(Light::Selected)) => solid(Tier::Selected),
-            (Item::Note(_), _) => solid(Tier::Notes),
-            (Item::Card(_), Some(_)) => solid(Tier::LitCards),
-            (Item::Card(_), None) => solid(Tier::Cards),
-        };
-        if self.residents.get(&item) != Some(&home) {
-            self.evict(item);
-            self.residents.insert(item, home);
-        }
-        match home {
-            Home::Line(line, tier) => self.lines[tier as usize].put(line, shapes),
-            Home::Solid(tier, lies_on) => {
-                self.solids[tier as usize][usize::from(lies_on)].put(item, mesher.mesh(shapes), height)
+    fn admit(&mut self, part: Part, scene: &Scene, detail: Detail, mesh: &Mesh) {
+        let height = match part {
+            // The order of blocks hardly shows, and there are too many to ask.
+            Part::Item(item) if detail > Detail::Blocks || matches!(item, Item::Group(_)) => {
+                let lowest = scene.overlapping(item).into_iter().map(|other| scene.height(other)).min();
+                lowest.and_then(|lowest| Some(scene.height(item)).filter(|&own| own > lowest))
             }
+            _ => None,
+        };
+        let layer = Tier::of(part, scene).first_layer() + usize::from(height.is_some());
+        if let Some(before) = self.residents.insert(part, layer).filter(|&before| before != layer) {
+            self.layers[before].remove(part);
         }
+        self.layers[layer].put(part, mesh, height);
     }
 
-    fn evict(&mut self, item: Item) {
-        match self.residents.remove(&item) {
-            Some(Home::Line(line, tier)) => self.lines[tier as usize].remove(line),
-            Some(Home::Solid(tier, lies_on)) => self.solids[tier as usize][usize::from(lies_on)].remove(item),
-            None => {}
+    fn evict(&mut self, part: Part) {
+        if let Some(layer) = self.residents.remove(&part) {
+            self.layers[layer].remove(part);
         }
     }
 }

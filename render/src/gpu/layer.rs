@@ -1,6 +1,5 @@
-//! Retained quads. Each item has a slot, so that changing one uploads only that one.
+//! Retained quads. Each part of a scene has a slot, so that changing one uploads only that one.
 
-use std::hash::Hash;
 use std::ops::Range;
 
 use bytemuck::{Pod, Zeroable};
@@ -9,8 +8,7 @@ use rustc_hash::FxHashMap;
 
 use super::mesh::{FlatVertex, InkVertex, Mesh};
 use super::pipelines::{Pipelines, QUADS_PER_DRAW};
-use crate::Item;
-use crate::scene::Height;
+use crate::scene::{Height, Part};
 
 /// Sending this many unchanged quads costs less than another write.
 const QUADS_WORTH_A_WRITE: usize = 512;
@@ -135,19 +133,14 @@ struct Slot {
 
 /// All its flat quads are drawn and then all its ink, in two calls. That is wrong for items that
 /// overlap, so those come with a height, go in a layer of their own, and are drawn one by one.
-pub(super) struct Layer<Key = Item> {
+#[derive(Default)]
+pub(super) struct Layer {
     flat: Quads<FlatVertex>,
     ink: Quads<InkVertex>,
-    slots: FxHashMap<Key, Slot>,
+    slots: FxHashMap<Part, Slot>,
 }
 
-impl<Key> Default for Layer<Key> {
-    fn default() -> Self {
-        Self { flat: Quads::default(), ink: Quads::default(), slots: FxHashMap::default() }
-    }
-}
-
-impl<Key: Eq + Hash> Layer<Key> {
+impl Layer {
     pub fn clear(&mut self) {
         self.flat.clear();
         self.ink.clear();
@@ -163,15 +156,15 @@ impl<Key: Eq + Hash> Layer<Key> {
         }
     }
 
-    pub fn put(&mut self, key: Key, mesh: &Mesh, height: Option<Height>) {
-        let slot = self.slots.entry(key).or_default();
+    pub fn put(&mut self, part: Part, mesh: &Mesh, height: Option<Height>) {
+        let slot = self.slots.entry(part).or_default();
         slot.height = height;
         self.flat.write(&mut slot.flat, &mesh.flat);
         self.ink.write(&mut slot.ink, &mesh.ink);
     }
 
-    pub fn remove(&mut self, key: Key) {
-        if let Some(slot) = self.slots.remove(&key) {
+    pub fn remove(&mut self, part: Part) {
+        if let Some(slot) = self.slots.remove(&part) {
             self.flat.free(slot.flat);
             self.ink.free(slot.ink);
         }

@@ -7,7 +7,7 @@ use lyon::tessellation::{BuffersBuilder, StrokeOptions, StrokeTessellator, Strok
 
 use super::atlas::Atlas;
 use crate::Colour;
-use crate::shape::{DASH, Pen, Piece, Radii, Shape, Spot, pieces};
+use crate::shape::{DASH, Pen, Radii, Shape, Spot, Step};
 use crate::stamp::Stamp;
 
 #[repr(C)]
@@ -90,7 +90,7 @@ impl<'a> Mesher<'a> {
         for shape in shapes {
             match *shape {
                 Shape::Fill { area, radii, colour } => self.fill(area, radii, colour),
-                Shape::Stroke { ref path, pen } => pieces(path).for_each(|piece| self.piece(piece, pen)),
+                Shape::Stroke { ref path, pen } => self.stroke(path, pen),
                 Shape::Ring { centre, radius, inside, pen } => self.ring(centre, radius, inside, pen),
                 Shape::Icon { icon, centre, colour } => {
                     self.stamp(Stamp::icon(icon, self.scale), centre, [0, 0], colour)
@@ -137,16 +137,19 @@ impl<'a> Mesher<'a> {
         Nib { colour: pen.colour, half_width, shift: Vector::splat(half_width.fract()) }
     }
 
-    pub fn piece(&mut self, piece: Piece, pen: Pen) {
+    fn stroke(&mut self, path: &[Step], pen: Pen) {
         let nib = self.nib(pen);
-        match piece {
-            Piece::Straight(span) => self.straight(span, nib, pen.is_dashed),
-            Piece::Slant(ends) => self.slant(ends, nib),
-            Piece::Turn(spots) => self.turn(spots, nib),
+        for pair in path.windows(2) {
+            match (pair[0].end(), pair[1]) {
+                (_, Step::Move(_)) => {}
+                (from, Step::Turn { corner, to }) => self.turn([from, corner, to], nib),
+                (from, Step::Line(to)) if from.x != to.x && from.y != to.y => self.slant([from, to], nib),
+                (from, Step::Line(to)) => self.straight(Box2D::new(from.min(to), from.max(to)), nib, pen.is_dashed),
+            }
         }
     }
 
-    pub fn ring(&mut self, centre: Spot, radius: f32, inside: Colour, pen: Pen) {
+    fn ring(&mut self, centre: Spot, radius: f32, inside: Colour, pen: Pen) {
         let (nib, radius) = (self.nib(pen), radius * self.scale);
         self.band(centre, nib.shift, [0.0, radius], inside);
         self.band(centre, nib.shift, [radius, nib.half_width], nib.colour);
@@ -157,11 +160,13 @@ impl<'a> Mesher<'a> {
         if !is_dashed {
             return self.rectangle(span, reach.map(|pixels| pixels as i16), nib.colour);
         }
-        let dashes = span.size().to_vector() / DASH[1];
+
         self.mesh.ink.push(CORNERS.map(|corner| {
             let offset = Vector::from(corner.map(|share| reach[share as usize]));
-            let local = [dashes.dot(corner.into()), 0.0];
-            ink(Kind::Dashes, nib.colour, [DASH[0] / DASH[1], 0.0], within(span, corner), offset, local)
+            // Counted from the origin, so that dashes stay put when a run is cropped.
+            let anchor = within(span, corner);
+            let local = [(anchor.x + anchor.y) / DASH[1], 0.0];
+            ink(Kind::Dashes, nib.colour, [DASH[0] / DASH[1], 0.0], anchor, offset, local)
         }));
     }
 

@@ -13,7 +13,6 @@ mod layer;
 mod mesh;
 mod offscreen;
 mod pipelines;
-mod strands;
 
 use atlas::Atlas;
 pub use bench::{BenchReport, SceneTimes, bench};

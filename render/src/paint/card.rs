@@ -9,7 +9,7 @@ use lyon::math::{Box2D, point, vector};
 
 use super::{LINE_SPACING, Painter, lines_in};
 use crate::icon::Icon;
-use crate::scene::Light;
+use crate::scene::{Light, Part};
 use crate::shape::{Pen, Radii, Shape, Spot, Style, area, polyline};
 use crate::{Alert, Colour, Detail, Font, Item, Tint};
 
@@ -114,7 +114,7 @@ impl Painter<'_> {
         let style = Style { font: Font::Strong, size: TITLE_SIZE, colour: self.theme.text };
         let width = self.write_name((card.id, None), &card.title, style, left, room);
         self.strike_if_dropped(tint, left, width);
-        let is_cropped = self.crops(Item::Card(card.id));
+        let is_cropped = self.crops(Part::Item(Item::Card(card.id)));
         for (index, row) in card.rows.iter().enumerate() {
             if !is_cropped || card.row_rect(index).touches(self.area) {
                 self.row(card.id, row, area(card.row_rect(index)));

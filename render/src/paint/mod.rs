@@ -11,7 +11,7 @@ pub(crate) use group::map_labels;
 use hops::Uprights;
 use lyon::math::{Box2D, point};
 
-use crate::scene::{Light, OVERHANG};
+use crate::scene::{Light, OVERHANG, Part};
 use crate::shape::{Pen, Radii, Shape, Spot, Style, Text, outline};
 use crate::{Colour, Detail, Item, Scene, Theme};
 
@@ -42,28 +42,33 @@ impl<'a> Painter<'a> {
         Self { scene, theme: scene.theme(), detail, area, has_hops, uprights: None, shapes: Vec::new() }
     }
 
-    /// Whether the item's shapes serve only for this area.
-    pub fn crops(&self, item: Item) -> bool {
+    /// Whether the part's shapes serve only for this area.
+    pub fn crops(&self, part: Part) -> bool {
         let is_long = |card: &Card| card.rows.len() > MOST_UNCROPPED_ROWS;
-        match item {
-            _ if self.detail < Detail::Columns => false,
-            Item::Line(_) => true,
-            Item::Card(id) => self.scene.picture().card(id).is_some_and(is_long),
-            Item::Group(_) | Item::Note(_) => false,
+        match part {
+            Part::Track(_) => self.detail > Detail::Blocks,
+            Part::Item(Item::Card(id)) => {
+                self.detail == Detail::Columns && self.scene.picture().card(id).is_some_and(is_long)
+            }
+            Part::Item(_) => false,
         }
     }
 
-    /// The item's shapes, from the bottom up; none if it is gone.
-    pub fn paint(&mut self, item: Item) -> &[Shape] {
+    /// The part's shapes, from the bottom up; none if it is gone.
+    pub fn paint(&mut self, part: Part) -> &[Shape] {
         self.shapes.clear();
-        let scene = self.scene;
-        let picture = scene.picture();
-        match item {
-            Item::Group(id) => picture.group(id).map(|group| self.group(group)),
-            Item::Line(id) => picture.line(id).map(|line| self.line(line)),
-            Item::Note(id) => scene.note(id).map(|note| self.note(id, note)),
-            Item::Card(id) => picture.card(id).map(|card| self.card(card)),
-        };
+        let (scene, picture) = (self.scene, self.scene.picture());
+        match part {
+            Part::Track(track) => {
+                let (is_cropped, area) = (self.crops(part), self.area);
+                let shown = scene.network.on(track).filter(|segment| !is_cropped || segment.touches(area));
+                self.segments(&shown.copied().collect::<Vec<_>>());
+            }
+            Part::Item(Item::Line(id)) => self.segments(&scene.segments(id)),
+            Part::Item(Item::Group(id)) => picture.group(id).into_iter().for_each(|group| self.group(group)),
+            Part::Item(Item::Note(id)) => scene.note(id).into_iter().for_each(|note| self.note(id, note)),
+            Part::Item(Item::Card(id)) => picture.card(id).into_iter().for_each(|card| self.card(card)),
+        }
         &self.shapes
     }
 

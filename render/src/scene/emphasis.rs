@@ -21,7 +21,7 @@ pub struct Emphasis {
     pub row: Option<(TableId, ColumnId)>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) enum Light {
     Related,
     Hovered,

@@ -1,6 +1,7 @@
 //! A picture, how it is marked, and a record of which items must be painted again.
 
 mod emphasis;
+mod network;
 mod pick;
 mod tints;
 
@@ -11,6 +12,7 @@ use crowfoot_layout::{MAX_COORDINATE, Picture, PictureChanges, Rect};
 use crowfoot_schema::{ColumnId, ConstraintId, Diagram, GroupId, Note, NoteId, Point, TableId};
 pub use emphasis::Emphasis;
 pub(crate) use emphasis::{Light, Lighting};
+pub(crate) use network::{Deck, Look, MARKS_LENGTH, Network, Segment, Tip, Track};
 pub use pick::Hit;
 use rustc_hash::FxHashMap;
 pub use tints::{Tint, Tints};
@@ -40,6 +42,13 @@ pub enum Alert {
 /// Lint marks, on a column's row or, for `None`, on the card's header.
 pub type Alerts = FxHashMap<(TableId, Option<ColumnId>), Alert>;
 
+/// What is painted in one go. Lines are painted by track, except where each must stand alone.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Part {
+    Item(Item),
+    Track(Track),
+}
+
 /// What lies on what: the smaller of two things is on top, so that neither is wholly hidden.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Height(Reverse<i64>, Point, pub Item);
@@ -61,7 +70,8 @@ pub struct Scene {
     pub(crate) alerts: Alerts,
     edition: u64,
     revision: u64,
-    touched: Vec<Item>,
+    pub(crate) network: Network,
+    touched: Vec<Part>,
 }
 
 pub(crate) fn unique_number() -> u64 {
@@ -71,7 +81,7 @@ pub(crate) fn unique_number() -> u64 {
 
 impl Scene {
     pub fn new(picture: Picture, theme: Theme) -> Self {
-        Self {
+        let mut scene = Self {
             picture,
             theme,
             emphasis: Emphasis::default(),
@@ -80,8 +90,11 @@ impl Scene {
             alerts: Alerts::default(),
             edition: unique_number(),
             revision: unique_number(),
+            network: Network::default(),
             touched: Vec::new(),
-        }
+        };
+        scene.start_over();
+        scene
     }
 
     pub fn picture(&self) -> &Picture {
@@ -111,8 +124,7 @@ impl Scene {
 
     pub fn set_picture(&mut self, picture: Picture) {
         self.picture = picture;
-        self.relight();
-        self.touch_everything();
+        self.start_over();
     }
 
     pub fn set_theme(&mut self, theme: Theme) {
@@ -163,10 +175,23 @@ impl Scene {
     }
 
     /// Whatever may leave a mark in the area, in no order.
-    pub(crate) fn drawn_in(&self, area: Rect) -> impl Iterator<Item = Item> {
+    pub(crate) fn drawn_in(&self, area: Rect) -> impl Iterator<Item = Part> {
         let area = area.grown(OVERHANG);
-        let lines = self.picture.lines_in(area).into_iter().map(|line| Item::Line(line.id));
-        self.groups_in(area).chain(lines).chain(self.notes_in(area)).chain(self.cards_in(area))
+        let solids = self.groups_in(area).chain(self.notes_in(area)).chain(self.cards_in(area));
+        solids.map(Part::Item).chain(self.network.tracks_in(area).map(Part::Track))
+    }
+
+    pub(crate) fn is_drawn_in(&self, part: Part, area: Rect) -> bool {
+        let area = area.grown(OVERHANG);
+        match part {
+            Part::Item(item) => self.bounds_of(item).is_some_and(|bounds| bounds.touches(area)),
+            Part::Track(track) => self.network.on(track).any(|segment| segment.touches(area)),
+        }
+    }
+
+    pub(crate) fn segments(&self, line: ConstraintId) -> Vec<Segment> {
+        let tint = self.tints.lines.get(&line).copied();
+        self.picture.line(line).map(|line| network::segments(line, tint).collect()).unwrap_or_default()
     }
 
     pub(crate) fn height(&self, item: Item) -> Height {
@@ -190,8 +215,8 @@ impl Scene {
         Bookmark { edition: self.edition, touches: self.touched.len() }
     }
 
-    /// The items to paint again, with repeats; `None` for all of them.
-    pub(crate) fn touched_since(&self, bookmark: Bookmark) -> Option<&[Item]> {
+    /// The parts to paint again, with repeats; `None` for all of them.
+    pub(crate) fn touched_since(&self, bookmark: Bookmark) -> Option<&[Part]> {
         self.touched.get(bookmark.touches..).filter(|_| bookmark.edition == self.edition)
     }
 
@@ -226,10 +251,31 @@ impl Scene {
     }
 
     fn touch(&mut self, items: Vec<Item>) {
-        self.touched.extend(items);
+        for item in items {
+            match item {
+                Item::Line(line) => self.retrace(line),
+                solid => self.touched.push(Part::Item(solid)),
+            }
+        }
         if self.touched.len() > MOST_REMEMBERED_TOUCHES {
             self.touch_everything();
         }
+    }
+
+    fn retrace(&mut self, id: ConstraintId) {
+        let own = self.segments(id);
+        let light = self.picture.line(id).zip(self.lighting.on(Item::Line(id)));
+        let lit = light.map(|(line, light)| network::lit_segments(line, &own, light)).unwrap_or_default();
+        for (is_lit, segments) in [(false, own), (true, lit)] {
+            self.network.set((id, is_lit), segments, |track| self.touched.push(Part::Track(track)));
+        }
+    }
+
+    fn start_over(&mut self) {
+        self.lighting = Lighting::of(&self.emphasis, &self.picture);
+        self.network = Network::default();
+        self.touch(self.picture.lines().map(|line| Item::Line(line.id)).collect());
+        self.touch_everything();
     }
 
     fn touch_everything(&mut self) {

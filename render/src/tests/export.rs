@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use super::*;
 use crate::paint::Painter;
+use crate::scene::Part;
 use crate::shape::{Shape, Step, Style, area};
 
 const AWKWARD: [&str; 5] = ["<b>&\"x\"</b>", "two\nlines\u{1b}[0m\u{202e}", "注文の明細", "שלום", "ÉTÉ"];
@@ -33,7 +34,7 @@ fn text_stays_inside_its_card() {
         let scene = scene_of(&diagram);
         for (detail, card) in itertools::iproduct!([Detail::Titles, Detail::Columns], scene.picture().sorted_cards()) {
             let mut ends: Vec<(f32, f32)> = Vec::new();
-            for shape in Painter::new(&scene, detail, 1.0, card.rect).paint(Item::Card(card.id)) {
+            for shape in Painter::new(&scene, detail, 1.0, card.rect).paint(Part::Item(Item::Card(card.id))) {
                 let Shape::Text(text) = shape else { continue };
                 let right = text.at.x + text.style.width(&text.text);
                 assert!(area(card.rect).contains(text.at) && right <= card.rect.max.x as f32, "{text:?}");
@@ -73,7 +74,7 @@ fn one_of_two_crossing_lines_hops() {
     let scene = scene_of(&diagram);
     let turns = |zoom| {
         let mut painter = Painter::new(&scene, Detail::Columns, zoom, scene.picture().bounds().unwrap());
-        let shapes = scene.picture().lines().flat_map(|line| painter.paint(Item::Line(line.id)).to_vec());
+        let shapes = scene.picture().lines().flat_map(|line| painter.paint(Part::Item(Item::Line(line.id))).to_vec());
         let steps = shapes.flat_map(|shape| if let Shape::Stroke { path, .. } = shape { path } else { Vec::new() });
         steps.filter(|step| matches!(step, Step::Turn { .. })).count()
     };

@@ -22,6 +22,9 @@ pub fn same(left: &str, right: &str, data_type: &DataType, dialect: Dialect) -> 
             _ if dialect == Dialect::Sqlite => false,
             TypeFamily::Timestamp if base.ends_with("with time zone") => agree(both, instant),
             TypeFamily::Date | TypeFamily::Timestamp => agree(both, civil) || agree(both, zero_date),
+            // MySQL pads a `binary` value and trims a `char` one.
+            _ if base == "binary" => agree([left, right], |text| Some(text.trim_end_matches('\0').to_owned())),
+            _ if base == "char" => agree([left, right], |text| Some(text.trim_end_matches(' ').to_owned())),
             TypeFamily::Time => agree(both, |text| text.parse::<Time>().ok()),
             _ if base.starts_with("interval") => agree(both, interval),
             _ if base.starts_with("reg") => agree(both, |text| Some(words(text, dialect))),

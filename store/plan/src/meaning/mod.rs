@@ -21,7 +21,7 @@ use sqlparser::parser::{Parser, ParserError};
 use sqlparser::tokenizer::Token;
 pub use tree::identifier;
 
-use crate::text::{replace_tokens, words};
+use crate::text::{replace_tokens, trimmed, words};
 
 /// Longer text is not parsed: its tree could be too deep to walk.
 const MOST_TOKENS: usize = 20_000;
@@ -53,6 +53,13 @@ pub fn parse_expression(text: &str, dialect: Dialect) -> Option<Expr> {
 
 pub fn parse_query(text: &str, dialect: Dialect) -> Option<Box<Query>> {
     parse(text, dialect, |parser| parser.parse_query())
+}
+
+/// The type as the catalog prints it.
+fn parse_type(text: &str, dialect: Dialect) -> Option<DataType> {
+    let data_type = crowfoot_sql::parse_type(dialect, trimmed(text, dialect)).ok()?;
+    let bare = dialect.default_schema().and_then(|schema| data_type.as_str().strip_prefix(schema)?.strip_prefix('.'));
+    Some(bare.map(DataType::new).unwrap_or(data_type))
 }
 
 /// Where two pieces of SQL stand.

@@ -1,11 +1,10 @@
 //! Compares the statements that define functions and triggers, and other lists of clauses.
 
 use crowfoot_schema::{DataType, Dialect, Name};
-use crowfoot_sql::parse_type;
 use crowfoot_sql::tokens::tokens;
 use itertools::Itertools;
 
-use super::Scope;
+use super::{Scope, parse_type};
 use crate::text::{around_parentheses, items, pieces, with_depth, words};
 
 const FUNCTION_CLAUSES: &str = "returns language immutable stable volatile strict called security external leakproof not \
@@ -166,7 +165,7 @@ impl Scope<'_> {
             let (lead, settings, _) = around_parentheses(text, dialect).unwrap_or((text, "", ""));
             let spell = |setting| {
                 let (name, value) = (split_before(setting, "=", dialect).0, after(setting, "=", dialect));
-                let value = parse_type(dialect, value.trim()).map_or_else(|_| value.to_owned(), |own| own.to_string());
+                let value = parse_type(value, dialect).map_or_else(|| value.to_owned(), |own| own.to_string());
                 (joined(name, dialect), joined(&value, dialect).replace('\'', ""))
             };
             // The catalog states the name of a range's multirange even where the engine chose it.
@@ -224,7 +223,7 @@ fn same_clause_lists(mut lists: [Vec<String>; 2]) -> bool {
 /// The engine forgets a parameter's length and precision.
 fn bare_type(text: &str, dialect: Dialect) -> Option<DataType> {
     let text = split_before(text, "charset collate", dialect).0;
-    let data_type = parse_type(dialect, text.trim()).ok()?;
+    let data_type = parse_type(text, dialect)?;
     let is_kept = dialect.is_mysql_family() && data_type.family() != crowfoot_schema::TypeFamily::Integer;
     let brackets = if data_type.is_array() { "[]" } else { "" };
     Some(if is_kept { data_type } else { DataType::new(&(data_type.base().replace("bpchar", "character") + brackets)) })

@@ -221,6 +221,9 @@ impl Builder {
                 form(&expression.to_string(), children, dialect)
             }
             Expr::Array(_) => call("array", children),
+            Expr::Extract { field, .. } => {
+                call(&format!("extract {}", field.to_string().to_lowercase().trim_matches('\'')), children)
+            }
             Expr::Tuple(_) => call("row", children),
             Expr::Substring { substring_from: Some(_), .. } => call("substring", children),
             Expr::Ceil { .. } if children.len() == 1 => call("ceil", children),
@@ -265,7 +268,7 @@ impl Builder {
 
     fn data_type(&self, data_type: &ast::DataType) -> DataType {
         let text = data_type.to_string();
-        crowfoot_sql::parse_type(self.dialect, &text).unwrap_or_else(|_| DataType::new(&text.to_lowercase()))
+        super::parse_type(&text, self.dialect).unwrap_or_else(|| DataType::new(&text.to_lowercase()))
     }
 
     fn function(&self, function: &mut ast::Function, mut children: Vec<Node>) -> Node {

@@ -28,7 +28,7 @@ fn bench_reports_each_gesture() {
     home.write("two.sql", "CREATE TABLE kiln (id int PRIMARY KEY); CREATE TABLE pot (kiln_id int REFERENCES kiln);");
     let report: serde_json::Value = serde_json::from_str(&home.ok(&["bench", "two.sql", "--json"])).unwrap();
     assert!(report["adapter"].as_str().is_some_and(|name| !name.is_empty()));
-    for gesture in ["pan_fitted", "pan_readable", "zoom", "drag"] {
+    for gesture in ["pan_fitted", "pan_readable", "zoom", "drag", "drag_hub"] {
         let times = ["cpu_ms", "median_ms", "p95_ms"].map(|field| report["scenes"][gesture][field].as_f64().unwrap());
         assert!(times[0] > 0.0 && times.is_sorted(), "{gesture}: {times:?}");
     }

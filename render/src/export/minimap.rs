@@ -2,6 +2,7 @@
 
 use crowfoot_layout::Rect;
 
+use crate::scene::note_rect;
 use crate::{Colour, Scene};
 
 pub struct Minimap {
@@ -31,14 +32,9 @@ impl Scene {
             }
         };
         picture.groups().for_each(|group| fill(group.rect, theme.canvas.mix(theme.group(group.colour), 0.18)));
-        picture.notes().for_each(|(_, note)| fill(crate::scene::note_rect(note), theme.note(note.colour)));
-        for card in picture.cards() {
-            let group = card.group.and_then(|group| picture.group(group));
-            fill(card.rect, group.map_or(theme.faint, |group| theme.canvas.mix(theme.group(group.colour), 0.75)));
-        }
-        for (card, &tint) in self.tints.cards.iter().filter_map(|(&id, tint)| picture.card(id).zip(Some(tint))) {
-            fill(card.rect, theme.tint(tint));
-        }
+        picture.notes().for_each(|(_, note)| fill(note_rect(note), theme.note(note.colour)));
+        let tinted = self.tints.cards.keys().filter_map(|&id| picture.card(id));
+        picture.cards().chain(tinted).for_each(|card| fill(card.rect, self.block_colour(card)));
         let rgba = pixels.into_iter().flat_map(|Colour(red, green, blue)| [red, green, blue, u8::MAX]).collect();
         Some(Minimap { size: size.map(|length| length as u32), rgba, area })
     }

@@ -7,7 +7,7 @@ use crowfoot_schema::Point;
 use rayon::prelude::*;
 
 use super::raster::{Masks, Raster};
-use crate::paint::Painter;
+use crate::paint::{LEAST_ZOOM_FOR_HOPS, Painter};
 
 use crate::{Detail, Scene};
 
@@ -17,7 +17,8 @@ const LONGEST_SIDE: u64 = 1_000_000;
 const SMALL_PICTURE: f32 = 36e6;
 /// Image libraries refuse much more than this, so a picture shrinks towards it while it stays legible.
 const USUAL_PIXELS: f32 = 170e6;
-const LEAST_LEGIBLE_SCALE: f32 = 0.75;
+const VAST_PICTURE: f32 = 500e6;
+const LEAST_LEGIBLE_SCALE: f32 = 0.7;
 const BAND_BYTES: u32 = 32 << 20;
 const TILE: [u32; 2] = [2048, 512];
 
@@ -54,11 +55,16 @@ impl Scene {
         if width.max(height) > LONGEST_SIDE || width * height > MOST_PIXELS {
             return Err(PictureError::TooLarge(width, height));
         }
-        let is_small = (width * height) as f32 <= SMALL_PICTURE;
+
         let (width, height) = (width as u32, height as u32);
         let mut encoder = png::Encoder::new(out, width, height);
         encoder.set_color(png::ColorType::Rgb);
-        encoder.set_compression(if is_small { png::Compression::Balanced } else { png::Compression::Fast });
+        // The quickest compressor makes files several times larger, but only it keeps a vast picture to seconds.
+        encoder.set_deflate_compression(match (width as f32) * (height as f32) {
+            ..=SMALL_PICTURE => png::DeflateCompression::Level(6),
+            ..=VAST_PICTURE => png::DeflateCompression::Level(2),
+            _ => png::DeflateCompression::FdeflateUltraFast,
+        });
         encoder.set_filter(png::Filter::Up);
         let mut writer = encoder.write_header().map_err(io_error)?;
         let mut stream = writer.stream_writer_with_size(1 << 16).map_err(io_error)?;
@@ -97,11 +103,12 @@ impl Scene {
             Point::new(((corner[0] + x as f32) / scale) as i32, ((corner[1] + y as f32) / scale) as i32)
         };
         let area = Rect::spanning(on_canvas([0, 0]), on_canvas(size)).grown((3.0 / scale) as i32);
-        let mut painter = Painter::new(self, Detail::at(scale), scale, area);
+        let mut painter = Painter::new(self, Detail::at(scale), scale >= LEAST_ZOOM_FOR_HOPS, area);
         for part in self.in_drawing_order(self.drawn_in(area)) {
             raster.draw(painter.paint(part));
         }
         raster.draw(painter.paint_labels(frame, scale));
+        raster.draw(painter.paint_if_empty(frame));
         Some(raster)
     }
 }

@@ -12,6 +12,9 @@ use crate::shape::{DASH, Pen, Shape, Spot, Step, Text, outline};
 use crate::text::harmless;
 use crate::{Detail, Font, Item, Scene};
 
+/// Each line repeats the hops of the trunk that it shares, so they grow faster than the diagram.
+const MOST_LINES_WITH_HOPS: usize = 2500;
+
 /// Scoped by the root's class, so that the picture can sit inside a page.
 const STYLE: &str = "\
 .crowfoot text{font-family:Inter,'Helvetica Neue',Arial,'Liberation Sans',sans-serif;white-space:pre}\
@@ -36,7 +39,8 @@ impl Scene {
         writeln!(out, "<style>{STYLE}</style>")?;
         writeln!(out, r#"<rect x="{x}" y="{y}" {size} fill="{}"/>"#, self.theme().canvas)?;
         let mut icons = BTreeSet::new();
-        let mut painter = Painter::new(self, Detail::Columns, 1.0, frame);
+        let has_hops = self.picture().lines().count() <= MOST_LINES_WITH_HOPS;
+        let mut painter = Painter::new(self, Detail::Columns, has_hops, frame);
         // Each relation is an element of its own, which a page can style or hide.
         let lines = self.picture().lines().map(|line| Part::Item(Item::Line(line.id)));
         for part in self.in_drawing_order(self.drawn_in(frame).chain(lines)) {
@@ -47,6 +51,7 @@ impl Scene {
             }
             writeln!(out, "</g>")?;
         }
+        painter.paint_if_empty(frame).iter().try_for_each(|shape| write_shape(out, shape, &mut icons))?;
         write!(out, "<defs>")?;
         for icon in icons {
             let fill = if icon.is_filled() { "" } else { r#" fill="none""# };

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::f32::consts::TAU;
 use std::time::{Duration, Instant};
 
+use crowfoot_layout::Card;
 use crowfoot_schema::Point;
 use serde::Serialize;
 
@@ -26,15 +27,21 @@ pub struct SceneTimes {
     pub cpu_ms: f64,
 }
 
-/// The near gestures happen at the table with the most relations, which is also the one dragged.
+/// `drag` moves the table nearest the middle of the diagram. The other near gestures happen at the
+/// table with the most relations, which is the worst place for them.
 /// The scene is left as it was, but without emphasis.
 pub fn bench(scene: &mut Scene) -> Result<BenchReport, GpuError> {
     let picture = scene.picture();
     let diagram = picture.diagram().clone();
-    let hub = picture.sorted_cards().into_iter().max_by_key(|card| picture.lines_of(card.id).count());
-    let fitted = Camera::new(SIZE.map(|length| length as f32), 1.0).fitted(picture.bounds().unwrap_or_default());
-    let readable = Camera { zoom: 1.0, ..hub.map_or(fitted, |card| fitted.showing(card.rect)) };
-    let dragged: Vec<_> = hub.map(|card| card.id).into_iter().collect();
+    let bounds = picture.bounds().unwrap_or_default();
+    let cards = picture.sorted_cards();
+    let off_centre = |at: Point| at.x.abs_diff(bounds.centre().x) + at.y.abs_diff(bounds.centre().y);
+    let middle = cards.iter().copied().min_by_key(|card| off_centre(card.rect.min)).cloned();
+    let hub = cards.iter().copied().max_by_key(|card| picture.lines_of(card.id).count()).cloned();
+    let fitted = Camera::new(SIZE.map(|length| length as f32), 1.0).fitted(bounds);
+    let close_to =
+        |card: &Option<Card>| Camera { zoom: 1.0, ..card.as_ref().map_or(fitted, |card| fitted.showing(card.rect)) };
+    let readable = close_to(&hub);
 
     let round = |share: f32, radius: f32| [(share * TAU).sin() * radius, (1.0 - (share * TAU).cos()) * radius / 2.0];
     let panned = |mut camera: Camera, by: [f32; 2]| {
@@ -48,20 +55,22 @@ pub fn bench(scene: &mut Scene) -> Result<BenchReport, GpuError> {
         camera.zoom_about(pointer, (readable.zoom / fitted.zoom).max(2.0).powf(inwards));
         camera
     };
-    let drag = |scene: &mut Scene, share: f32| {
+    let drag = |card: &Option<Card>, scene: &mut Scene, share: f32| {
+        let dragged: Vec<_> = card.iter().map(|card| card.id).collect();
         let [x, y] = round(share, 300.0);
         scene.set_emphasis(Emphasis {
             selected: dragged.iter().copied().map(Item::Card).collect(),
             ..Emphasis::default()
         });
         scene.drag(&dragged, Point::new(x as i32, y as i32));
-        readable
+        close_to(card)
     };
-    let gestures: [(_, &Gesture<'_>); 4] = [
+    let gestures: [(_, &Gesture<'_>); 5] = [
         ("pan_fitted", &|_, share| panned(fitted, round(share, 200.0))),
         ("pan_readable", &|_, share| panned(readable, round(share, 500.0))),
         ("zoom", &zoom),
-        ("drag", &drag),
+        ("drag", &|scene, share| drag(&middle, scene, share)),
+        ("drag_hub", &|scene, share| drag(&hub, scene, share)),
     ];
     let mut offscreen = Offscreen::new(SIZE)?;
     let timed = gestures.into_iter().map(|(name, gesture)| Ok((name, time(&mut offscreen, scene, gesture)?)));

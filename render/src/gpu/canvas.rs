@@ -13,7 +13,7 @@ use super::layer::Layer;
 use super::mesh::{Mesh, Mesher};
 use super::pipelines::{Binding, Uniforms};
 
-use crate::paint::Painter;
+use crate::paint::{LEAST_ZOOM_FOR_HOPS, Painter};
 use crate::scene::{Bookmark, Deck, Light, Part, Track};
 use crate::shape::area;
 use crate::{Camera, Detail, Item, Scene};
@@ -22,6 +22,8 @@ use crate::{Camera, Detail, Item, Scene};
 const BUCKETS_PER_OCTAVE: f32 = 2.0;
 /// How far beyond the viewport items are kept ready, in points.
 const MARGIN: f32 = 96.0;
+/// On the map, finding what is near costs more than drawing a little too much.
+const MAP_MARGIN: f32 = 320.0;
 /// After zooming in by this much, what has left the view is dropped.
 const ZOOM_BEFORE_CULLING: f32 = 1.5;
 const LEAST_GRID_POINTS: f32 = 36.0;
@@ -155,10 +157,11 @@ impl Canvas {
         let mut stale: FxHashSet<_> = touched.into_iter().flatten().copied().collect();
         let before = self.region;
         let region = self.follow_camera(scene, camera, &mut stale);
-        let mut painter = Painter::new(scene, recipe.detail, recipe.scale / recipe.pixels_per_point, region);
+        let has_hops = recipe.scale / recipe.pixels_per_point >= LEAST_ZOOM_FOR_HOPS;
+        let mut painter = Painter::new(scene, recipe.detail, has_hops, region);
         if self.region != before {
             stale.extend(self.residents.keys().filter(|&&part| painter.crops(part)));
-        } else if recipe.detail == Detail::Columns && self.revision != scene.revision() {
+        } else if has_hops && self.revision != scene.revision() {
             // Hops depend on other lines. Few tracks are this near, and unchanged quads are not sent again.
             stale.extend(self.residents.keys().filter(|part| matches!(part, Part::Track(track) if track.is_level)));
         }
@@ -207,7 +210,8 @@ impl Canvas {
         {
             return region;
         }
-        let near = visible.grown((MARGIN / camera.zoom) as i32);
+        let margin = if camera.detail() == Detail::Blocks { MAP_MARGIN } else { MARGIN };
+        let near = visible.grown((margin / camera.zoom) as i32);
         let measure = || area(scene.picture().bounds().unwrap_or_default()).area();
         let is_overview =
             camera.detail() == Detail::Blocks && area(near).area() >= *self.extent.get_or_insert_with(measure) / 2.0;

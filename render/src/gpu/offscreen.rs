@@ -49,6 +49,17 @@ impl Offscreen {
 
     /// Draws a frame and waits for it.
     pub fn draw(&mut self, canvas: &mut Canvas, scene: &Scene, camera: &Camera) -> Result<FrameTime, GpuError> {
+        self.draw_at(None, canvas, scene, camera)
+    }
+
+    /// With an origin, it leaves the rest of the texture as it is.
+    pub(crate) fn draw_at(
+        &mut self,
+        origin: Option<[u32; 2]>,
+        canvas: &mut Canvas,
+        scene: &Scene,
+        camera: &Camera,
+    ) -> Result<FrameTime, GpuError> {
         let start = Instant::now();
         let mut encoder = self.renderer.device.create_command_encoder(&Default::default());
         self.renderer.draw(
@@ -56,7 +67,7 @@ impl Offscreen {
             canvas,
             scene,
             camera,
-            Target { view: &self.view, origin: [0, 0], clear: true },
+            Target { view: &self.view, origin: origin.unwrap_or_default(), clear: origin.is_none() },
         );
         let commands = encoder.finish();
         let before_submit = start.elapsed();

@@ -11,7 +11,7 @@ use super::{LINE_SPACING, Painter, lines_in};
 use crate::icon::Icon;
 use crate::scene::{Light, Part};
 use crate::shape::{Pen, Radii, Shape, Spot, Style, area, polyline};
-use crate::{Alert, Colour, Detail, Font, Item, Tint};
+use crate::{Alert, Colour, Detail, Font, Item, Scene, Tint};
 
 const RADIUS: f32 = 8.0;
 const INSET: f32 = PADDING as f32;
@@ -21,13 +21,29 @@ const BADGE_SIZE: f32 = 10.5;
 /// A card seen from afar shows its title in the first of these sizes that fits.
 const FAR_TITLE_SIZES: [f32; 4] = [46.0, 38.0, 31.0, 25.0];
 
+impl Scene {
+    /// While a change is tinted, groups lend their cards no colour, which could be taken for a tint.
+    fn hue(&self, card: &Card) -> Option<Colour> {
+        match self.tints.cards.is_empty() {
+            true => Some(self.theme().group(self.picture().group(card.group?)?.colour)),
+            false => self.tints.cards.get(&card.id).map(|&tint| self.theme().tint(tint)),
+        }
+    }
+
+    pub(crate) fn block_colour(&self, card: &Card) -> Colour {
+        match self.hue(card) {
+            Some(hue) if self.tints.cards.is_empty() => self.theme().canvas.mix(hue, 0.7),
+            tint => tint.unwrap_or(self.theme().faint),
+        }
+    }
+}
+
 impl Painter<'_> {
     pub(super) fn card(&mut self, card: &Card) {
         let tint = self.scene.tints.cards.get(&card.id).copied();
-        let group = card.group.and_then(|group| self.scene.picture().group(group));
-        let hue = tint.map(|tint| self.theme.tint(tint)).or(group.map(|group| self.theme.group(group.colour)));
+        let hue = self.scene.hue(card);
         match self.detail {
-            Detail::Blocks => self.block(card, hue),
+            Detail::Blocks => self.fill(area(card.rect), Radii::default(), self.scene.block_colour(card)),
             Detail::Titles => self.title_card(card, hue, tint),
             Detail::Columns => self.full_card(card, hue, tint),
         }
@@ -50,16 +66,6 @@ impl Painter<'_> {
             Some(Light::Selected) => self.accent_pen(item),
             _ => tinted.or(self.accent_pen(item)).or(plain),
         }
-    }
-
-    fn block(&mut self, card: &Card, hue: Option<Colour>) {
-        let is_lit = self.scene.lighting.on(Item::Card(card.id)).is_some();
-        let colour = match hue {
-            Some(hue) if is_lit || self.scene.tints.cards.contains_key(&card.id) => hue,
-            Some(hue) => self.theme.canvas.mix(hue, 0.66),
-            None => self.theme.faint,
-        };
-        self.fill(area(card.rect), Radii::default(), colour);
     }
 
     fn header_colour(&self, hue: Option<Colour>) -> Colour {
@@ -163,7 +169,7 @@ impl Painter<'_> {
             Row { nullable: true, .. } => (Icon::Nullable, theme.faint),
             _ => (Icon::Required, theme.faint),
         };
-        self.icon(icon, point(band.min.x + INSET + 8.5, middle), colour);
+        self.icon(icon, point(band.min.x + INSET + 7.5, middle), colour);
 
         let left = point(band.min.x + INSET + ICON_GUTTER as f32, middle);
         let right = band.max.x - INSET - MARK_GUTTER as f32;

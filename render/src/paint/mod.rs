@@ -12,11 +12,11 @@ use hops::Uprights;
 use lyon::math::{Box2D, point};
 
 use crate::scene::{Light, OVERHANG, Part};
-use crate::shape::{Pen, Radii, Shape, Spot, Style, Text, outline};
-use crate::{Colour, Detail, Item, Scene, Theme};
+use crate::shape::{Pen, Radii, Shape, Spot, Style, Text, area, outline};
+use crate::{Colour, Detail, Font, Item, Scene, Theme};
 
 /// Further out, a hop would be a smudge.
-const LEAST_ZOOM_FOR_HOPS: f32 = 0.6;
+pub(crate) const LEAST_ZOOM_FOR_HOPS: f32 = 0.6;
 const MOST_UNCROPPED_ROWS: usize = 24;
 /// How much wider than ours a viewer's own font may be.
 const WIDEST_SUBSTITUTE: f32 = 1.12;
@@ -37,8 +37,8 @@ pub(crate) struct Painter<'a> {
 }
 
 impl<'a> Painter<'a> {
-    pub fn new(scene: &'a Scene, detail: Detail, zoom: f32, area: Rect) -> Self {
-        let (area, has_hops) = (area.grown(2 * OVERHANG), zoom >= LEAST_ZOOM_FOR_HOPS);
+    pub fn new(scene: &'a Scene, detail: Detail, has_hops: bool, area: Rect) -> Self {
+        let area = area.grown(2 * OVERHANG);
         Self { scene, theme: scene.theme(), detail, area, has_hops, uprights: None, shapes: Vec::new() }
     }
 
@@ -68,6 +68,17 @@ impl<'a> Painter<'a> {
             Part::Item(Item::Group(id)) => picture.group(id).into_iter().for_each(|group| self.group(group)),
             Part::Item(Item::Note(id)) => scene.note(id).into_iter().for_each(|note| self.note(id, note)),
             Part::Item(Item::Card(id)) => picture.card(id).into_iter().for_each(|card| self.card(card)),
+        }
+        &self.shapes
+    }
+
+    /// What an export says in place of nothing.
+    pub fn paint_if_empty(&mut self, frame: Rect) -> &[Shape] {
+        self.shapes.clear();
+        if self.scene.picture().cards().next().is_none() && self.scene.picture().notes().next().is_none() {
+            let style = Style { font: Font::Sans, size: 14.0, colour: self.theme.muted };
+            let middle = area(Rect::spanning(frame.centre(), frame.centre())).inflate(frame.width() as f32 / 2.0, 9.0);
+            self.write_lines(&["No tables to show".to_owned()], style, middle, 0.5);
         }
         &self.shapes
     }

@@ -146,6 +146,10 @@ impl Scene {
         let touched = before.items().chain(self.tints.items()).collect();
         self.touch(touched);
         self.revision = unique_number();
+        // The first tint takes the groups' colours from the other cards, and the last gives them back.
+        if before.cards.is_empty() != self.tints.cards.is_empty() {
+            self.touch_everything();
+        }
     }
 
     pub fn set_alerts(&mut self, alerts: Alerts) {

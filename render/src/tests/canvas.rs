@@ -126,6 +126,37 @@ fn a_canvas_refills_on_a_new_device_and_with_another_scene() {
 }
 
 #[test]
+fn two_canvases_share_a_texture() {
+    let diagram = arranged(library());
+    let (light, mut dark) = (scene_of(&diagram), scene_of(&diagram));
+    dark.set_theme(Theme::DARK);
+    let mut screen = Screen::fitting(&light, SIZE);
+    let alone = screen.show_afresh(&light);
+    // It asks for more room than is left, as during a resize.
+    screen.offscreen.draw_at(Some([800, 0]), &mut Canvas::default(), &dark, &screen.camera).unwrap();
+    let both = Image::new(SIZE, &screen.offscreen.pixels().unwrap());
+    for (before, after) in alone.pixels.chunks(1100).zip(both.pixels.chunks(1100)) {
+        assert!(before[..800] == after[..800] && !after[800..].contains(&Theme::LIGHT.canvas));
+    }
+    assert!(both.count(Theme::DARK.canvas) > 100_000);
+}
+
+#[test]
+fn the_map_names_its_groups_at_any_zoom() {
+    let mut diagram = arranged(library());
+    let (group, tables) = (GroupId::random(), diagram.sheet.placements.keys().copied().collect());
+    diagram.sheet.groups.insert(group, Arc::new(Group { name: "Lending".to_owned(), colour: 2, tables }));
+    let scene = scene_of(&diagram);
+    let mut screen = Screen::fitting(&scene, [300, 200]);
+    for zoom in [0.03, 0.15] {
+        screen.camera.zoom = zoom;
+        let lettering = screen.show_afresh(&scene).pixels.iter().filter(|pixel| pixel.1 < 130).count();
+        assert!(lettering > 40, "{lettering} at {zoom}");
+        assert_eq!(scene.pick(&screen.camera, [150.0, 100.0]), Some(Hit::GroupTitle(group)));
+    }
+}
+
+#[test]
 fn text_survives_the_atlas_filling_up() {
     let scene = scene_of(&arranged(library()));
     let (mut screen, mut canvas) = (Screen::fitting(&scene, [300, 200]), Canvas::default());

@@ -34,7 +34,7 @@ fn text_stays_inside_its_card() {
         let scene = scene_of(&diagram);
         for (detail, card) in itertools::iproduct!([Detail::Titles, Detail::Columns], scene.picture().sorted_cards()) {
             let mut ends: Vec<(f32, f32)> = Vec::new();
-            for shape in Painter::new(&scene, detail, 1.0, card.rect).paint(Part::Item(Item::Card(card.id))) {
+            for shape in Painter::new(&scene, detail, false, card.rect).paint(Part::Item(Item::Card(card.id))) {
                 let Shape::Text(text) = shape else { continue };
                 let right = text.at.x + text.style.width(&text.text);
                 assert!(area(card.rect).contains(text.at) && right <= card.rect.max.x as f32, "{text:?}");
@@ -72,13 +72,13 @@ fn one_of_two_crossing_lines_hops() {
         diagram.sheet.placements.insert(id(&diagram.schema, name), placement);
     }
     let scene = scene_of(&diagram);
-    let turns = |zoom| {
-        let mut painter = Painter::new(&scene, Detail::Columns, zoom, scene.picture().bounds().unwrap());
+    let turns = |has_hops| {
+        let mut painter = Painter::new(&scene, Detail::Columns, has_hops, scene.picture().bounds().unwrap());
         let shapes = scene.picture().lines().flat_map(|line| painter.paint(Part::Item(Item::Line(line.id))).to_vec());
         let steps = shapes.flat_map(|shape| if let Shape::Stroke { path, .. } = shape { path } else { Vec::new() });
         steps.filter(|step| matches!(step, Step::Turn { .. })).count()
     };
-    assert_eq!(turns(1.0), turns(0.5) + 2);
+    assert_eq!(turns(true), turns(false) + 2);
 }
 
 #[test]
@@ -100,7 +100,7 @@ fn a_png_past_the_limit_is_refused() {
 #[test]
 fn an_empty_diagram_has_pictures_but_no_minimap() {
     let scene = scene_of(&Diagram::default());
-    assert!(scene.svg().ends_with("</svg>\n") && scene.minimap([64, 64]).is_none());
+    assert!(scene.svg().contains(">No tables to show<") && scene.minimap([64, 64]).is_none());
     assert!(Image::decode(&scene.bounded_png(100).unwrap()).count(Theme::LIGHT.canvas) > 0);
 }
 

@@ -5,8 +5,8 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use crowfoot_formats::{catalog, dbml, diagram_file, dictionary, mermaid};
-use crowfoot_layout::{Picture, Rows, arrange_import};
-use crowfoot_schema::{Diagram, Dialect};
+
+use crowfoot_schema::Dialect;
 
 use crate::pictures::{PictureOptions, write_png};
 use crate::source::SourceOptions;
@@ -71,16 +71,11 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
         Format::Laranex => crowfoot_laranex::export(&diagram.schema),
         Format::Diagram => diagram_file::write(&diagram, &folder_of(arguments.output.as_deref())?),
         Format::Journal => store::journal(&arguments.source)?,
-        Format::Geometry => geometry(diagram)?,
+        Format::Geometry => scene()?.picture().geometry().to_json()?,
         Format::Catalog => catalog::write(&diagram.schema),
     };
     terminal::write_text(arguments.output.as_deref(), &text)?;
     Ok(ExitCode::SUCCESS)
-}
-
-fn geometry(mut diagram: Diagram) -> Result<String> {
-    terminal::with_progress(|progress| arrange_import(&mut diagram, progress))?;
-    Ok(Picture::new(&diagram, None, Rows::All).geometry().to_json()?)
 }
 
 /// Where the result will lie, which a diagram file's relative paths start from.

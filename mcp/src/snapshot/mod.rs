@@ -8,8 +8,8 @@ use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation, ListToolsResult,
     PaginatedRequestParams, ServerCapabilities, ServerConfig, Tool, ToolAnnotations,
 };
-use rmcp::service::{RequestContext, ServerInitializeError};
-use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
+use rmcp::service::RequestContext;
+use rmcp::{ErrorData, RoleServer, ServerHandler};
 
 const INSTRUCTIONS: &str = "A fixed, read-only snapshot of a database schema and its ORM models. Start with \
     schema_overview or schema_search, and pass ids on unchanged. While nextOffset is not null, repeat the call with \
@@ -18,17 +18,7 @@ const INSTRUCTIONS: &str = "A fixed, read-only snapshot of a database schema and
 /// Checks the document, then answers until stdin closes.
 pub fn serve(path: &Path) -> anyhow::Result<()> {
     let snapshot = Snapshot::read(path).with_context(|| format!("cannot serve {}", path.display()))?;
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_time().build()?;
-    let outcome = runtime.block_on(async {
-        match Server(snapshot).serve(rmcp::transport::stdio()).await {
-            Ok(service) => Ok(service.waiting().await.map(drop)?),
-            Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
-            Err(error) => Err(error.into()),
-        }
-    });
-    // After a failure a thread may still be reading stdin, and dropping the runtime would wait for it.
-    runtime.shutdown_background();
-    outcome
+    crate::protocol::on_stdio(Server(snapshot))
 }
 
 struct Server(Snapshot);

@@ -13,6 +13,7 @@ mod manual;
 mod mcp;
 mod merge;
 mod owner;
+mod serve;
 mod stored;
 mod verify;
 mod window;
@@ -63,6 +64,7 @@ enum Command {
     Completions(completions::Arguments),
     Manual(manual::Arguments),
     Mcp(mcp::Arguments),
+    Serve(serve::Arguments),
 }
 
 impl Crowfoot {
@@ -84,6 +86,7 @@ impl Crowfoot {
             Command::Completions(arguments) => completions::run(arguments),
             Command::Manual(arguments) => manual::run(arguments),
             Command::Mcp(arguments) => mcp::run(arguments),
+            Command::Serve(arguments) => serve::run(arguments),
         }
     }
 }

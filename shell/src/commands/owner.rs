@@ -19,7 +19,8 @@ pub struct Arguments {
 pub fn run(arguments: Arguments) -> Result<ExitCode> {
     let home = Home::from_environment()?;
     if let Some(claim) = claim(&home, Role::Headless)? {
-        let owner = claim.serve(store::services(&Workspace::open(home.path())?))?;
+        let (services, _) = store::services(&Workspace::open(home.path())?, None);
+        let owner = claim.serve(services)?;
         // With no time at all, it would be gone before the command that started it could connect.
         owner.wait_until_idle(Duration::from_secs(arguments.idle_seconds.max(1)));
     }

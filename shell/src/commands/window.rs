@@ -70,7 +70,7 @@ pub fn run(Arguments { source, reading }: Arguments) -> Result<ExitCode> {
 fn open(desktop: Desktop, claim: Claim, home: &Home, wanted: Option<Wanted>) -> Result<()> {
     let workspace = Workspace::open(home.path())?;
     let mut app = App::new(desktop.context(), workspace.clone(), home.path());
-    let (mut services, remote) = (store::services(&workspace), app.remote());
+    let ((mut services, agents), remote) = (store::services(&workspace, None), app.remote());
     services.add(SERVICE, move |_: &Call, diagram: Option<String>| {
         remote.run(|app| {
             diagram.into_iter().for_each(|name| app.open_named(name));
@@ -78,6 +78,7 @@ fn open(desktop: Desktop, claim: Claim, home: &Home, wanted: Option<Wanted>) -> 
         });
     });
     let _owner = claim.serve(services)?;
+    agents.start_http(store::client()?);
     app.restore_tabs();
     match wanted {
         Some(Wanted::Stored(name)) => app.open_named(name),
@@ -106,10 +107,9 @@ fn draw_instead(home: &Home, wanted: Option<Wanted>) -> Result<()> {
     let scene = Scene::new(Picture::new(&diagram, None, Rows::All), Theme::LIGHT);
     let picture = home.path().join(diagram_file::file_name(&name).replace(diagram_file::SUFFIX, ".png"));
     terminal::write_output(Some(&picture), |out| scene.write_png(out).map_err(std::io::Error::other))?;
-    let program = std::env::current_exe()?;
     terminal::print(format_args!("Stored the diagram {name:?}.\nIts picture: {}", picture.display()))?;
     terminal::print(format_args!(
-        "To connect an agent, have it run `crowfoot mcp`. For Claude Code:\n  claude mcp add crowfoot -- {} mcp",
-        shell_words::quote(&program.to_string_lossy())
+        "To connect an agent, have it run `crowfoot mcp`. For Claude Code:\n  {}",
+        crowfoot_mcp::connect_command()
     ))
 }

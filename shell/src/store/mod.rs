@@ -4,8 +4,11 @@ pub mod requests;
 
 use std::path::Path;
 use std::process::Command;
+use std::sync::Arc;
 
 use anyhow::{Context, Result, bail, ensure};
+use crowfoot_db::Keychain;
+use crowfoot_mcp::{Agents, Window};
 use crowfoot_owner::{Client, Home, Services};
 use crowfoot_schema::{Conflict, Diagram};
 use crowfoot_workspace::{Author, Refusal, Workspace};
@@ -25,10 +28,11 @@ pub fn client() -> Result<Client> {
 }
 
 /// What every owner serves, headless or not.
-pub fn services(workspace: &Workspace) -> Services {
+pub fn services(workspace: &Workspace, window: Option<Arc<dyn Window>>) -> (Services, Agents) {
     let mut services = Services::default();
     requests::add_to(&mut services, workspace);
-    services
+    let agents = Agents::new(&mut services, workspace, window, Keychain::system());
+    (services, agents)
 }
 
 pub fn ask<Reply: DeserializeOwned>(request: &Request) -> Result<Reply> {

@@ -40,6 +40,10 @@ impl Client {
         Self { home, identity: random_token(), start: Arc::new(start) }
     }
 
+    pub fn home(&self) -> &Home {
+        &self.home
+    }
+
     pub fn call<Reply: DeserializeOwned>(&self, service: &str, request: &impl Serialize) -> Result<Reply> {
         self.call_until(service, request, &Progress::default())
     }

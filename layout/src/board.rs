@@ -47,11 +47,13 @@ pub(crate) struct Wire {
     pub crossings: i64,
     /// It stands in for a route, and the router pays it no heed.
     pub draft: bool,
+    /// It keeps less than the usual distance from something.
+    pub is_cramped: bool,
 }
 
 impl Wire {
     pub fn new(link: Link, points: Vec<Point>) -> Self {
-        Self { link, points, crossings: 0, draft: false }
+        Self { link, points, crossings: 0, draft: false, is_cramped: false }
     }
 }
 
@@ -156,6 +158,10 @@ impl Board {
 
     pub fn wire(&self, id: WireId) -> Option<&Wire> {
         self.wires.get(&id)
+    }
+
+    pub fn points_of(&self, jobs: &[(WireId, Link)]) -> Vec<Vec<Point>> {
+        jobs.iter().map(|(id, _)| self.wire(*id).map(|wire| wire.points.clone()).unwrap_or_default()).collect()
     }
 
     pub fn wire_count(&self) -> usize {

@@ -1,11 +1,12 @@
 //! The geometry format: bare boxes and lines, for measuring the engine against others.
 
 use crowfoot_schema::{Cancelled, Point, Progress};
+use itertools::Itertools;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
 use crate::board::{Board, Link, Port};
-use crate::place::{Node, place};
+use crate::place::{Arrangement, Node, place};
 use crate::rect::{MAX_COORDINATE, Rect};
 use crate::route::{Job, Router};
 
@@ -127,18 +128,24 @@ pub fn arrange_geometry(
     let nodes = geometry.tables.iter().map(|table| table.size().map(|size| Node { size, ..Node::default() }));
     let nodes: Vec<Node> = nodes.collect::<Result<_, _>>()?;
     let links = geometry.links(&nodes)?;
-    let corners: Vec<Point> = match keep_positions {
-        true => geometry.tables.iter().map(GeometryTable::corner).collect::<Result<_, _>>()?,
+    let Arrangement { corners, mut routes } = match keep_positions {
+        true => Arrangement {
+            corners: geometry.tables.iter().map(GeometryTable::corner).try_collect()?,
+            routes: Vec::new(),
+        },
         false => place(&nodes, &links, progress)?,
     };
-    let mut board = Board::with_nodes(corners.iter().zip(&nodes).map(|(&at, node)| Rect::new(at, node.size)));
-    let jobs: Vec<Job> = (0..).zip(links).collect();
-    Router::thorough().route(&mut board, &jobs, progress)?;
+    if routes.is_empty() {
+        let mut board = Board::with_nodes(corners.iter().zip(&nodes).map(|(&at, node)| Rect::new(at, node.size)));
+        let jobs: Vec<Job> = (0..).zip(links).collect();
+        Router::thorough().route(&mut board, &jobs, progress)?;
+        routes = board.points_of(&jobs);
+    }
     for (table, corner) in geometry.tables.iter_mut().zip(corners).filter(|_| !keep_positions) {
         (table.x, table.y) = (Some(corner.x.into()), Some(corner.y.into()));
     }
-    for (id, relation) in (0..).zip(&mut geometry.relations) {
-        relation.points = board.wire(id).map(|wire| coordinates(&wire.points)).unwrap_or_default();
+    for (relation, points) in geometry.relations.iter_mut().zip(routes) {
+        relation.points = coordinates(&points);
     }
     Ok(())
 }

@@ -7,7 +7,7 @@ use super::{End, Line, Pending, Picture, Rows};
 use crate::board::{Link, Port, Wire, segments};
 use crate::metrics::{ROW_HEIGHT, TRACK};
 use crate::rect::{Rect, distance, on_canvas, plus};
-use crate::route::{Job, Router, is_drawable};
+use crate::route::{Job, Patcher, Router, is_drawable};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Effort {
@@ -18,12 +18,12 @@ pub(super) enum Effort {
     Thorough,
 }
 
-const LIVE_STEPS: usize = 2500;
-const HASTY_STEPS: usize = 60_000;
 /// A line keeps its shape, if it can, when its ends have moved no farther than this.
 const SMALL_DRIFT: i64 = 4 * ROW_HEIGHT as i64;
-/// With more lines than this to mend in a hurry, each keeps its shape if it can.
-const FEW_LINES: usize = 16;
+/// More lines than this are patched where they break; fewer are routed afresh.
+pub(super) const FEW_LINES: usize = 24;
+/// With more lines than this to mend, each keeps its shape however far its ends have moved.
+const MOST_REROUTED: usize = 1000;
 
 impl Picture {
     /// What the line has to join, without waypoints; `None` unless both cards are on the sheet.
@@ -74,19 +74,15 @@ impl Picture {
         jobs
     }
 
-    /// Adds the lines that moved cards now cover, and those whose stored routes may fit again.
-    fn widen(&self, pending: &mut Pending) {
-        let mut has_moved = false;
-        for (&id, was) in &pending.cards {
-            let rect = self.card(id).map(|card| card.rect);
-            if rect != was.as_ref().map(|card| card.rect) {
-                has_moved = true;
-                let covered = rect.into_iter().flat_map(|rect| self.board.wires_in(rect.grown(TRACK)));
-                pending.lines.extend(covered.map(ConstraintId));
-            }
-        }
-        if has_moved && self.rows == Rows::All {
-            pending.lines.extend(self.provisional_lines.iter().filter(|&&id| self.stored_route(id).is_some()));
+    pub(super) fn moved_rects(&self, pending: &Pending) -> Vec<Rect> {
+        let rects = pending.cards.iter().map(|(&id, was)| (self.card(id).map(|card| card.rect), was.as_ref()));
+        rects.filter_map(|(rect, was)| rect.filter(|_| rect != was.map(|card| card.rect))).collect()
+    }
+
+    pub(super) fn add_covered_lines(&self, pending: &mut Pending) {
+        for rect in self.moved_rects(pending) {
+            let runs = self.board.runs_in(rect.grown(TRACK));
+            pending.lines.extend(runs.flat_map(|(_, run)| &run.wires).map(|&id| ConstraintId(id)));
         }
     }
 
@@ -96,40 +92,55 @@ impl Picture {
         effort: Effort,
         progress: &Progress,
     ) -> Result<(), Cancelled> {
-        self.widen(pending);
+        self.add_covered_lines(pending);
+        pending.lines.extend(self.floating_lines.drain());
+        if !pending.cards.is_empty() && self.rows == Rows::All {
+            // Their stored routes may fit again.
+            pending.lines.extend(self.provisional_lines.iter().filter(|&&id| self.stored_route(id).is_some()));
+        }
         let jobs = self.pending_jobs(pending);
         let mut router = match effort {
-            Effort::Live => Router::hasty(LIVE_STEPS),
-            Effort::Hasty => Router::hasty(HASTY_STEPS),
+            Effort::Live => Router::live(),
+            Effort::Hasty => Router::hasty(),
             Effort::Thorough => Router::thorough(),
         };
         let misfits = jobs.iter().filter(|job| !self.reuse(job, effort)).collect_vec();
-        let shapes = misfits.iter().map(|(id, _)| self.board.lift(*id).map(|wire| wire.points)).collect_vec();
-        let is_crowd = effort != Effort::Thorough && misfits.len() > FEW_LINES;
-        let mut unrouted = Vec::new();
-        for ((id, link), drawn) in misfits.into_iter().zip(shapes) {
-            let stored = self.stored_route(ConstraintId(*id)).map(|route| &route.points);
-            let drawn = drawn.as_ref().filter(|_| effort != Effort::Thorough);
-            let shape = stored.filter(|points| is_drawable(points) && self.rows == Rows::All).or(drawn);
-            if let Some(shape) = shape
-                && let Some(stretched) = self.board.stretched(link, shape)
-            {
-                let [child, parent] = self.board.drift(link, shape);
-                let is_alike = is_crowd || distance(child, parent) <= SMALL_DRIFT;
-                if is_alike && self.board.fits(link, &stretched) && !self.board.clashes(link, &stretched) {
-                    self.board.lay(*id, Wire::new(link.clone(), stretched));
-                    continue;
-                }
-                router.stand_ins.insert(*id, stretched);
-            }
-            unrouted.push((*id, link.clone()));
-        }
+        let unrouted = self.adapt(&misfits, effort, &mut router, Patcher::new(self.moved_rects(pending)));
         router.route(&mut self.board, &unrouted, progress)?;
         for id in jobs.iter().map(|(id, _)| *id).chain(router.evicted).map(ConstraintId) {
             pending.lines.insert(id);
             self.copy_from_board(id, pending);
         }
         Ok(())
+    }
+
+    /// Keeps as much of the lines' shapes as is sensible. Gives those that have to be routed afresh.
+    fn adapt(&mut self, misfits: &[&Job], effort: Effort, router: &mut Router, mut patcher: Patcher) -> Vec<Job> {
+        let drawn = misfits.iter().map(|(id, _)| self.board.lift(*id).map(|wire| wire.points)).collect_vec();
+        let is_crowd = misfits.len() > FEW_LINES;
+        let is_too_many = is_crowd && effort != Effort::Thorough || misfits.len() > MOST_REROUTED;
+        let mut unrouted = Vec::new();
+        for (&(id, link), drawn) in misfits.iter().zip(drawn) {
+            let stored = self.stored_route(ConstraintId(*id)).map(|route| &route.points);
+            let stored = stored.filter(|points| is_drawable(points) && self.rows == Rows::All);
+            let Some(shape) = stored.or(drawn.as_ref().filter(|_| effort != Effort::Thorough)) else {
+                unrouted.push((*id, link.clone()));
+                continue;
+            };
+            let [child, parent] = self.board.drift(link, shape);
+            let is_alike = is_too_many || distance(child, parent) <= SMALL_DRIFT;
+            let is_sound = |points: &Vec<Point>| self.board.fits(link, points) && !self.board.clashes(link, points);
+            let stretched = self.board.stretched(link, shape);
+            let mut patched = || is_crowd.then(|| patcher.patched(router, &self.board, link, shape))?.filter(is_sound);
+            match is_alike.then(|| stretched.clone().filter(is_sound).or_else(&mut patched)).flatten() {
+                Some(points) => self.board.lay(*id, Wire::new(link.clone(), points)),
+                None => {
+                    router.stand_ins.extend(stretched.map(|points| (*id, points)));
+                    unrouted.push((*id, link.clone()));
+                }
+            }
+        }
+        unrouted
     }
 
     /// Draws the line as it is stored or, in a hurry, as it was drawn, if that fits.

@@ -3,6 +3,7 @@
 mod card;
 mod cards;
 mod check;
+mod drag;
 mod lines;
 mod relations;
 mod room;
@@ -14,7 +15,7 @@ use crowfoot_schema::{
 use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::board::Board;
+use crate::board::{Board, segments};
 use crate::geometry::{Geometry, GeometryRelation, GeometryTable, coordinates};
 use crate::rect::{Rect, on_canvas, plus};
 pub use card::{Card, CardKind, Row, Rows};
@@ -58,6 +59,8 @@ pub struct Picture {
     /// The cards and lines that are not as the sheet has them.
     provisional_cards: FxHashSet<TableId>,
     provisional_lines: FxHashSet<ConstraintId>,
+    /// The lines that a drag shows in other shapes than their wires on the board have.
+    floating_lines: FxHashSet<ConstraintId>,
     /// Where the dragged cards came from.
     drag_origins: FxHashMap<TableId, Point>,
 }
@@ -91,18 +94,6 @@ impl Picture {
         let mut pending = self.follow(diagram);
         self.place_hastily(&mut pending);
         self.conclude_hastily(pending, Effort::Hasty)
-    }
-
-    /// Shows the tables at an offset from where the last update had them, within a frame's time.
-    pub fn drag(&mut self, tables: &[TableId], offset: Point) -> PictureChanges {
-        let mut places = self.drag_origins.clone();
-        for card in tables.iter().filter_map(|id| self.cards.get(id)) {
-            let origin = *self.drag_origins.entry(card.id).or_insert(card.rect.min);
-            places.insert(card.id, plus(origin, offset));
-        }
-        let mut pending = Pending::default();
-        places.into_iter().for_each(|(id, at)| self.move_card(id, at, &mut pending));
-        self.conclude_hastily(pending, Effort::Live)
     }
 
     /// How many lines are plain shapes that may run through cards.
@@ -188,7 +179,10 @@ impl Picture {
     }
 
     pub fn lines_in(&self, area: Rect) -> Vec<&Line> {
-        self.board.wires_in(area).filter_map(|id| self.line(ConstraintId(id))).collect()
+        let filed = self.board.wires_in(area).map(ConstraintId).filter(|id| !self.floating_lines.contains(id));
+        let is_inside = |line: &&Line| segments(&line.points).any(|(from, to)| Rect::spanning(from, to).touches(area));
+        let floating = self.floating_lines.iter().filter_map(|&id| self.line(id)).filter(is_inside);
+        filed.filter_map(|id| self.line(id)).chain(floating).collect()
     }
 
     fn line_order(&self, line: &Line) -> impl Ord + use<'_> {

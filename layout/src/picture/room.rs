@@ -2,13 +2,13 @@
 
 use std::collections::VecDeque;
 
-use crowfoot_schema::{Cancelled, GroupId, Point, Progress, TableId};
+use crowfoot_schema::{Cancelled, ConstraintId, GroupId, Point, Progress, TableId};
 use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Card, Pending, Picture};
 use crate::board::{Link, Port};
-use crate::place::{ELBOW_ROOM, Node, group_frame, nearest_vacancy, pack, place};
+use crate::place::{Arrangement, ELBOW_ROOM, Node, group_frame, nearest_vacancy, pack, place};
 use crate::rect::{Rect, mean, minus, plus};
 
 /// More new cards than this are arranged as a block of their own, and not one by one.
@@ -55,15 +55,20 @@ impl Picture {
         progress: &Progress,
     ) -> Result<(), Cancelled> {
         let ids = self.by_title(ids.into_iter().map(|id| self.relations.card_of(id)));
-        let (nodes, links) = self.problem(&ids);
-        let corners = place(&nodes, &links, progress)?;
+        let (nodes, (lines, links)) = (self.nodes(&ids), self.links_among(&ids));
+        let Arrangement { corners, routes } = place(&nodes, &links, progress)?;
         let placed = ids.iter().filter(|id| !pending.unplaced.contains(id));
         let was = Rect::around(placed.map(|id| self.cards[id].rect)).filter(|_| ids.len() < self.cards.len());
         let free = ids.iter().copied().filter(|id| !self.cards[id].pinned).collect_vec();
         free.iter().for_each(|&id| self.unplace_card(id, pending));
         self.forget_routes(free.iter().flat_map(|&id| self.relations.at(id)).map(|line| line.id).collect(), pending);
         if free.len() == ids.len() {
-            self.put_block(&ids, &corners, was.map(Rect::centre), pending);
+            let shift = self.put_block(&ids, &corners, was.map(Rect::centre), pending);
+            // Routes that were found with no other lines around are of use only if there are none.
+            if ids.len() == self.cards.len() {
+                let shifted = routes.into_iter().map(|points| points.into_iter().map(|at| plus(at, shift)).collect());
+                self.offer_routes(lines.into_iter().zip(shifted));
+            }
             return Ok(());
         }
         for (&id, corner) in ids.iter().zip(corners) {
@@ -77,7 +82,7 @@ impl Picture {
         Ok(())
     }
 
-    fn problem(&self, ids: &[TableId]) -> (Vec<Node>, Vec<Link>) {
+    fn nodes(&self, ids: &[TableId]) -> Vec<Node> {
         let cards = ids.iter().map(|id| &self.cards[id]).collect_vec();
         let groups: FxHashMap<GroupId, usize> = cards.iter().filter_map(|card| card.group).unique().zip(0..).collect();
         let is_mixed = !cards.iter().map(|card| card.group).all_equal();
@@ -86,12 +91,20 @@ impl Picture {
             pinned: card.pinned.then_some(card.rect.min),
             group: card.group.filter(|_| is_mixed).map(|group| groups[&group]),
         };
+        cards.iter().map(node).collect()
+    }
+
+    /// The lines between these cards, with indexes into `ids` for nodes.
+    fn links_among(&self, ids: &[TableId]) -> (Vec<ConstraintId>, Vec<Link>) {
         let index_of: FxHashMap<u64, u64> = ids.iter().map(|id| id.0).zip(0..).collect();
         let port = |port: Port| Some(Port { node: *index_of.get(&port.node)?, ..port });
-        let links = ids.iter().flat_map(|&id| self.relations.leaving(id)).filter_map(|line| self.link(line));
-        let links =
-            links.filter_map(|link| Some(Link { child: port(link.child)?, parent: port(link.parent)?, ..link }));
-        (cards.iter().map(node).collect(), links.sorted_by_key(|link| (link.child, link.parent)).collect())
+        let lines =
+            ids.iter().flat_map(|&id| self.relations.leaving(id)).sorted_by_cached_key(|line| self.line_order(line));
+        let links = lines.filter_map(|line| {
+            let link = self.link(line)?;
+            Some((line.id, Link { child: port(link.child)?, parent: port(link.parent)?, ..link }))
+        });
+        links.unzip()
     }
 
     /// The nearest place clear of cards, notes, and the boxes of the groups that `avoids` picks.
@@ -105,9 +118,10 @@ impl Picture {
         nearest_vacancy(wanted, obstacle, penalty)
     }
 
-    fn put_block(&mut self, ids: &[TableId], corners: &[Point], centre: Option<Point>, pending: &mut Pending) {
+    /// Gives the offset from `corners` at which it found room.
+    fn put_block(&mut self, ids: &[TableId], corners: &[Point], centre: Option<Point>, pending: &mut Pending) -> Point {
         let rects = ids.iter().zip(corners).map(|(id, &corner)| self.cards[id].rect.moved_to(corner));
-        let Some(mut block) = Rect::around(rects) else { return };
+        let mut block = Rect::around(rects).unwrap_or_default();
         let own: FxHashSet<GroupId> = ids.iter().filter_map(|id| self.cards[id].group).collect();
         if !own.is_empty() {
             block = group_frame(block);
@@ -117,6 +131,7 @@ impl Picture {
             centre.or_else(relatives).map_or(Point::default(), |centre| plus(block.min, minus(centre, block.centre())));
         let shift = minus(self.vacancy(block.moved_to(wanted), |group| !own.contains(&group), |_| 0), block.min);
         ids.iter().zip(corners).for_each(|(&id, &corner)| self.move_card(id, plus(corner, shift), pending));
+        shift
     }
 
     /// The placed cards that the card has a line to.

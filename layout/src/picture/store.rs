@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crowfoot_schema::{Cancelled, ConstraintId, Diagram, Group, GroupId, Placement, Progress, Route, TableId};
+use crowfoot_schema::{Cancelled, ConstraintId, Diagram, Group, GroupId, Placement, Point, Progress, Route, TableId};
 use imbl::OrdMap;
 use itertools::Itertools;
 
@@ -25,6 +25,13 @@ impl Picture {
             ids.iter().for_each(|id| drop(sheet.routes.remove(id)));
         }
         pending.lines.extend(ids);
+    }
+
+    /// Stores routes, which are used if they fit.
+    pub(super) fn offer_routes(&mut self, routes: impl Iterator<Item = (ConstraintId, Vec<Point>)>) {
+        if let Some(sheet) = self.diagram.sheet_of_mut(self.context) {
+            sheet.routes.extend(routes.map(|(id, points)| (id, Arc::new(Route { points, pinned: Vec::new() }))));
+        }
     }
 
     /// Places and routes what is pending, and stores all of it in the picture's own diagram.

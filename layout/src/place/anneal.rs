@@ -5,7 +5,6 @@ use fastrand::Rng;
 use itertools::Itertools;
 
 use super::stacks::{Edge, Graph, Stacks};
-use super::tangle::Tangle;
 
 /// A stretch of annealing. Temperatures and prices are lengths of line.
 #[derive(Clone, Copy)]
@@ -13,11 +12,30 @@ pub(super) struct Phase {
     pub moves: usize,
     pub hot: f32,
     pub cold: f32,
-    /// Counting crossings takes time in proportion to the number of edges; at 0 they are not counted.
-    pub crossing: f32,
     /// Nodes only slide up and down, keeping their order.
     pub slides_only: bool,
 }
+
+/// Has the last word on a move, and may know more than the length of the edges.
+pub(super) trait Judge {
+    /// Called before each temperature.
+    fn review(&mut self) {}
+
+    /// How much longer a node's edges may get in a move that is still worth judging.
+    fn hope(&self, _node: usize) -> f32 {
+        0.0
+    }
+
+    /// Accepts that the nodes have gone to their spots, which lengthens the edges by `change`, if all
+    /// that it costs is less than the allowance.
+    fn try_move(&mut self, _nodes: &[usize], _spots: &[Point], change: f32, allowance: f32) -> bool {
+        change < allowance
+    }
+}
+
+pub(super) struct ByLength;
+
+impl Judge for ByLength {}
 
 const TEMPERATURES: usize = 40;
 /// What a line between two boxes of one column costs, besides its rise.
@@ -34,7 +52,7 @@ pub(super) struct Annealer<'a> {
     adjacency: Vec<Vec<Edge>>,
     nodes: Vec<usize>,
     pitch: i32,
-    tangle: Option<Tangle>,
+    judge: &'a mut dyn Judge,
     /// Where the nodes were before the move that is being tried.
     before: Vec<Point>,
     moved: Vec<usize>,
@@ -43,12 +61,13 @@ pub(super) struct Annealer<'a> {
 }
 
 impl<'a> Annealer<'a> {
-    pub fn new(stacks: &'a mut Stacks, graph: &'a Graph, random: &'a mut Rng) -> Self {
+    pub fn new(stacks: &'a mut Stacks, graph: &'a Graph, judge: &'a mut dyn Judge, random: &'a mut Rng) -> Self {
+        let adjacency = graph.adjacency();
         Self {
-            adjacency: graph.adjacency(),
-            nodes: stacks.columns.concat(),
+            nodes: stacks.columns.concat().into_iter().filter(|&node| !adjacency[node].is_empty()).collect(),
+            adjacency,
             pitch: graph.pitch(),
-            tangle: None,
+            judge,
             before: stacks.spots.clone(),
             moved: Vec::new(),
             is_moved: vec![false; stacks.spots.len()],
@@ -60,9 +79,9 @@ impl<'a> Annealer<'a> {
     }
 
     pub fn run(&mut self, phase: Phase, progress: &Progress) -> Result<(), Cancelled> {
-        self.tangle = (phase.crossing > 0.0).then(|| Tangle::new(self.graph, &self.stacks.spots, phase.crossing));
         for step in 0..if self.nodes.is_empty() { 0 } else { TEMPERATURES } {
             progress.check()?;
+            self.judge.review();
             let temperature = phase.hot * (phase.cold / phase.hot).powf(step as f32 / (TEMPERATURES - 1) as f32);
             for _ in 0..phase.moves / TEMPERATURES {
                 let node = self.nodes[self.random.usize(..self.nodes.len())];
@@ -127,7 +146,7 @@ impl<'a> Annealer<'a> {
             (around.y + self.random.i32(-reach..=reach)).min(self.stacks.height - self.stacks.extents[node]).max(0),
         );
         // Fewer crossings can be worth longer lines.
-        let hope = allowance + self.tangle.as_ref().map_or(0.0, |tangle| tangle.hope(node));
+        let hope = allowance + self.judge.hope(node);
         let middle = to.y + self.stacks.extents[node] / 2;
         let column = &self.stacks.columns[to.x as usize];
         let index = column.partition_point(|&other| self.stacks.spots[other].y + self.stacks.extents[other] < middle);
@@ -228,12 +247,9 @@ impl<'a> Annealer<'a> {
 
     /// Keeps the move if it costs less than the allowance, and otherwise takes it back.
     fn conclude(&mut self, fits: bool, allowance: f32) {
-        let left = if fits { allowance - self.exact_change() } else { f32::MIN };
-        let is_kept = fits
-            && match &mut self.tangle {
-                Some(tangle) => tangle.try_move(&self.moved, &self.stacks.spots, left),
-                None => left > 0.0,
-            };
+        let change = fits.then(|| self.exact_change());
+        let is_kept =
+            change.is_some_and(|change| self.judge.try_move(&self.moved, &self.stacks.spots, change, allowance));
         for node in self.moved.drain(..) {
             self.is_moved[node] = false;
             match is_kept {

@@ -6,33 +6,32 @@ use crowfoot_schema::{Cancelled, Point, Progress};
 use fastrand::Rng;
 use itertools::Itertools;
 
-use super::anneal::{Annealer, Phase};
+use super::anneal::{Annealer, ByLength, Phase};
 use super::stacks::{Graph, Stacks};
-use crate::rect::{Rect, minus};
+use super::tangle::Tangle;
+use crate::rect::Rect;
 
 /// The shape of a screen.
 pub(super) const ASPECT: f32 = 1.6;
 /// The room that one line is given in a channel or a gap.
-const CHANNEL_LANE: i32 = 12;
-const GAP_LANE: i32 = 12;
+const CHANNEL_LANE: i32 = 10;
+const GAP_LANE: i32 = 10;
 /// How far past its ends a line is taken to crowd a channel.
 const OVERRUN: i32 = 100;
-/// Columns have this much more room than their boxes need, so that these can move.
-pub(super) const SLACK: f32 = 1.25;
 
 /// The moves tried for each box while lines are shortened, and the temperatures.
-const MOVES: f32 = 600.0;
+const MOVES: f32 = 350.0;
 const HOT: f32 = 400.0;
 const COLD: f32 = 20.0;
 /// The same while crossings count too. A graph with more than `UNTANGLE_EDGES` gets fewer moves.
-const UNTANGLE_MOVES: f32 = 400.0;
+const UNTANGLE_MOVES: f32 = 300.0;
 const UNTANGLE_HOT: f32 = 150.0;
 const UNTANGLE_EDGES: f32 = 100.0;
 const CROSSING: f32 = 400.0;
 
 /// The height at which the boxes fill a frame of this aspect.
 pub(super) fn height_for(graph: &Graph, aspect: f32) -> i32 {
-    let area = graph.stacked_height(0..graph.sizes.len()) as f32 * SLACK * graph.pitch() as f32;
+    let area = graph.stacked_height(0..graph.sizes.len()) as f32 * graph.style.slack * graph.pitch() as f32;
     (area / aspect).sqrt() as i32
 }
 
@@ -47,46 +46,53 @@ pub(super) fn stack(
     let adjacency = graph.adjacency();
     let linked = (0..graph.sizes.len()).filter(|&node| !adjacency[node].is_empty()).collect_vec();
     let height = graph.sizes.iter().map(|size| size.y + graph.style.gap).fold(height.max(1), i32::max);
-    let columns = (graph.stacked_height(linked.iter().copied()) as f32 * SLACK / height as f32).round() as usize;
+    let columns =
+        (graph.stacked_height(linked.iter().copied()) as f32 * graph.style.slack / height as f32).round() as usize;
     let columns = columns.max(2).min(linked.len());
     let mut stacks = Stacks::seeded(graph, &linked, columns, height, random);
-    let mut annealer = Annealer::new(&mut stacks, graph, random);
     let scale = graph.pitch() as f32 / 400.0;
     let moves = |each: f32| (linked.len() as f32 * each * effort) as usize;
-    let shorten =
-        Phase { moves: moves(MOVES), hot: HOT * scale, cold: COLD * scale, crossing: 0.0, slides_only: false };
-    annealer.run(shorten, progress)?;
+    let shorten = Phase { moves: moves(MOVES), hot: HOT * scale, cold: COLD * scale, slides_only: false };
+    Annealer::new(&mut stacks, graph, &mut ByLength, random).run(shorten, progress)?;
     if graph.edges.len() <= 500 && !graph.style.is_nested {
         let each = UNTANGLE_MOVES * (UNTANGLE_EDGES / graph.edges.len() as f32).min(1.0);
-        let untangle = Phase { moves: moves(each), hot: UNTANGLE_HOT, crossing: CROSSING, ..shorten };
-        annealer.run(untangle, progress)?;
+        let untangle = Phase { moves: moves(each), hot: UNTANGLE_HOT, ..shorten };
+        let mut tangle = Tangle::new(graph, &stacks.spots, CROSSING);
+        Annealer::new(&mut stacks, graph, &mut tangle, random).run(untangle, progress)?;
     }
     Ok(stacks)
 }
 
-/// The top-left corner of each box, with the whole starting at the origin.
-pub(super) fn space(
-    graph: &Graph,
-    mut stacks: Stacks,
-    random: &mut Rng,
-    progress: &Progress,
-) -> Result<Vec<Point>, Cancelled> {
-    widen_gaps(graph, &mut stacks);
-    let moves = 40 * graph.sizes.len();
-    let straighten = Phase { moves, hot: 10.0, cold: 0.5, crossing: 0.0, slides_only: true };
-    Annealer::new(&mut stacks, graph, random).run(straighten, progress)?;
-    let lanes = channel_lanes(graph, &stacks);
-    add_loners(graph, &mut stacks);
+/// Stacks that have been given their room.
+#[derive(Clone)]
+pub(super) struct Spaced {
+    pub stacks: Stacks,
+    /// Each column's left side and width.
+    pub columns: Vec<(i32, i32)>,
+}
 
-    let mut corners = vec![Point::default(); graph.sizes.len()];
-    let mut left = 0;
-    for (index, column) in stacks.columns.iter().enumerate().filter(|(_, column)| !column.is_empty()) {
-        column.iter().for_each(|&node| corners[node] = Point::new(left, stacks.spots[node].y));
-        let width = column.iter().map(|&node| graph.sizes[node].x).max().unwrap_or(0);
-        left += width + graph.style.channel + lanes.get(index + 1).unwrap_or(&0) * CHANNEL_LANE;
+impl Spaced {
+    pub fn new(graph: &Graph, mut stacks: Stacks, random: &mut Rng, progress: &Progress) -> Result<Self, Cancelled> {
+        widen_gaps(graph, &mut stacks);
+        let straighten = Phase { moves: 40 * graph.sizes.len(), hot: 10.0, cold: 0.5, slides_only: true };
+        Annealer::new(&mut stacks, graph, &mut ByLength, random).run(straighten, progress)?;
+        let lanes = channel_lanes(graph, &stacks);
+        add_loners(graph, &mut stacks);
+        let (mut columns, mut left) = (Vec::new(), 0_i32);
+        for (index, column) in stacks.columns.iter().enumerate() {
+            let width = column.iter().map(|&node| graph.sizes[node].x).max();
+            columns.push((left, width.unwrap_or(0)));
+            let channel = graph.style.channel + lanes.get(index + 1).unwrap_or(&0) * CHANNEL_LANE;
+            left = left.saturating_add(width.map_or(0, |width| width + channel));
+        }
+        Ok(Self { stacks, columns })
     }
-    let origin = bounds(&corners, &graph.sizes).min;
-    Ok(corners.into_iter().map(|corner| minus(corner, origin)).collect())
+
+    /// The top-left corner of each box.
+    pub fn corners(&self) -> Vec<Point> {
+        let spots = self.stacks.spots.iter().take(self.stacks.extents.len());
+        spots.map(|spot| Point::new(self.columns[spot.x as usize].0, spot.y)).collect()
+    }
 }
 
 pub(super) fn bounds(corners: &[Point], sizes: &[Point]) -> Rect {
@@ -164,6 +170,7 @@ fn add_loners(graph: &Graph, stacks: &mut Stacks) {
     stacks.columns.iter().flatten().for_each(|&node| is_stacked[node] = true);
     let loners = (0..graph.sizes.len()).filter(|&node| !is_stacked[node]).collect_vec();
     let top = stacks.columns.iter().flatten().map(|&node| stacks.spots[node].y).min().unwrap_or(0);
+    let bottom = top + stacks.height;
     let are_few = stacks.load(&loners) < stacks.height;
     let width = |column: &[usize]| column.iter().map(|&node| graph.sizes[node].x).max().unwrap_or(i32::MAX);
     let first_own = stacks.columns.len();
@@ -174,11 +181,12 @@ fn add_loners(graph: &Graph, stacks: &mut Stacks) {
             None => top,
         };
         let candidates = if are_few { 0 } else { first_own.max(columns.len().saturating_sub(1)) }..columns.len();
-        let roomy = candidates.filter(|&index| floor(index) + graph.sizes[node].y <= top + *height);
+        let roomy = candidates.filter(|&index| floor(index) + graph.sizes[node].y <= bottom);
         let best = roomy.min_by_key(|&index| (width(&columns[index]) < graph.sizes[node].x, floor(index)));
         let (index, y) = best.map_or((columns.len(), top), |index| (index, floor(index)));
         columns.resize(columns.len().max(index + 1), Vec::new());
         columns[index].push(node);
         spots[node] = Point::new(index as i32, y);
+        *height = (y + extents[node]).max(*height);
     }
 }

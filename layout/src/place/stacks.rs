@@ -32,6 +32,8 @@ impl Edge {
 pub(super) struct Style {
     pub gap: i32,
     pub channel: i32,
+    /// Columns have this much more room than their boxes need, so that these can move.
+    pub slack: f32,
     /// Lines end inside the boxes and not on their sides.
     pub is_nested: bool,
 }
@@ -99,6 +101,9 @@ impl Stacks {
             for _ in 0..1 + MOST_PULLS * (ROUNDS - round) / ROUNDS {
                 nodes.iter().for_each(|&node| wishes[node] = pulled(wishes[node], &adjacency[node], &wishes));
             }
+            // A box as tall as a column would be a wall that every line has to go round.
+            let is_wall = |&&node: &&usize| columns > 4 && stacks.extents[node] > height / 4 * 3;
+            nodes.iter().filter(is_wall).for_each(|&node| wishes[node][0] = f32::MIN);
             stacks.deal(nodes, &wishes);
             for &node in nodes {
                 let spot = stacks.spots[node];

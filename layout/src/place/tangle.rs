@@ -2,6 +2,7 @@
 
 use crowfoot_schema::Point;
 
+use super::anneal::Judge;
 use super::stacks::{Edge, Graph};
 
 pub(super) struct Tangle {
@@ -62,14 +63,15 @@ impl Tangle {
         }
         sums.iter().sum::<f32>() * self.lanes[4][index] * self.price
     }
+}
 
-    /// About as much as moving the node could save.
-    pub fn hope(&self, node: usize) -> f32 {
+impl Judge for Tangle {
+    fn hope(&self, node: usize) -> f32 {
         self.edges_of[node].iter().map(|&index| self.known[index]).sum::<f32>().min(2.0 * self.price)
     }
 
-    /// Follows the nodes to their spots, unless the new crossings cost more than the allowance.
-    pub fn try_move(&mut self, nodes: &[usize], spots: &[Point], mut allowance: f32) -> bool {
+    fn try_move(&mut self, nodes: &[usize], spots: &[Point], change: f32, mut allowance: f32) -> bool {
+        allowance -= change;
         if allowance + nodes.iter().map(|&node| self.hope(node)).sum::<f32>() <= 0.0 {
             return false;
         }

@@ -2,7 +2,7 @@
 
 use crowfoot_schema::Point;
 
-use super::goal::PRICES;
+use super::cost::PRICES;
 use crate::board::CELL;
 use crate::rect::Axis;
 

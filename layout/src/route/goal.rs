@@ -1,35 +1,12 @@
-//! What a route costs, where a search may end, and how far that is.
+//! Where a search may end, and how far that is.
 
 use crowfoot_schema::Point;
 use itertools::Itertools;
 
 use super::beam::Beam;
+use super::cost::PRICES;
 use crate::board::{Board, CELL, Link, Wire, WireId, segments};
 use crate::rect::{Axis, Rect, distance};
-
-/// Each thing is paid for by every wire that has it, and once more by the first, which draws it.
-#[derive(Clone, Copy)]
-pub(super) struct Prices {
-    pub length: i64,
-    pub drawn_length: i64,
-    pub bend: i64,
-    pub drawn_bend: i64,
-    pub crossing: i64,
-    pub drawn_crossing: i64,
-}
-
-pub(super) const PRICES: Prices =
-    Prices { length: 2, drawn_length: 2, bend: 150, drawn_bend: 200, crossing: 250, drawn_crossing: 1500 };
-
-impl Prices {
-    pub fn new_length(&self) -> i64 {
-        self.length + self.drawn_length
-    }
-
-    pub fn new_bend(&self) -> i64 {
-        self.bend + self.drawn_bend
-    }
-}
 
 /// What it takes to follow a wire from one of its corners to the parent.
 #[derive(Clone, Copy)]

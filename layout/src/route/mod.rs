@@ -1,7 +1,10 @@
 //! Routes links as orthogonal wires that go round boxes, merge into trunks and keep clear of strangers.
 
 mod beam;
+mod cost;
 mod goal;
+mod improve;
+mod patch;
 mod search;
 mod shape;
 mod spread;
@@ -10,19 +13,24 @@ use std::cmp::Reverse;
 
 use crowfoot_schema::{Cancelled, Point, Progress};
 use itertools::Itertools;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
-use crate::board::{Board, Link, Port, Wire, WireId, cell_of, segments};
+use crate::board::{Board, Link, Port, Wire, WireId};
 use crate::metrics::{STUB, TRACK};
-use crate::rect::{Axis, Rect, distance};
-use goal::PRICES;
+use crate::rect::{Rect, distance};
+pub(crate) use improve::{crossed_by, total_cost};
+pub(crate) use patch::Patcher;
 use search::{Patience, Scratch, Search};
 pub(crate) use shape::is_drawable;
 
+const BRIEF: Patience = Patience { careful_steps: 60, most_steps: 800 };
+const LIVE_STEPS: usize = 2500;
+const HASTY_STEPS: usize = 60_000;
 const CAREFUL_STEPS: usize = 500;
 /// Passes of improvement stop when they have routed about this many wires.
-const IMPROVED_WIRES: usize = 1000;
+const IMPROVED_WIRES: usize = 700;
 const MOST_PASSES: usize = 4;
+const UNCROSSING_STEPS: usize = 30_000;
 
 /// How far a wire keeps from other things. Each kind is tried when the one before finds no way.
 #[derive(Clone, Copy)]
@@ -78,13 +86,22 @@ impl Router {
         }
     }
 
-    /// Does a bounded amount of work, and changes no other wire.
-    pub fn hasty(budget: usize) -> Self {
-        let patience = Patience { careful_steps: 60, most_steps: 1200 };
-        Self { patience, budget, is_thorough: false, ..Self::thorough() }
+    /// Works for too short a time to wait for, and changes no other wire.
+    pub fn hasty() -> Self {
+        Self { patience: BRIEF, budget: HASTY_STEPS, is_thorough: false, ..Self::thorough() }
     }
 
-    fn is_spent(&self) -> bool {
+    /// Works for a fraction of a frame.
+    pub fn live() -> Self {
+        Self { budget: LIVE_STEPS, ..Self::hasty() }
+    }
+
+    /// Lets trials take this many more steps, whatever was left.
+    pub fn allow(&mut self, steps: usize) {
+        self.budget = self.scratch.steps.saturating_add(steps);
+    }
+
+    pub fn is_spent(&self) -> bool {
         self.scratch.steps >= self.budget
     }
 
@@ -93,7 +110,7 @@ impl Router {
             if self.is_spent() {
                 None
             } else {
-                Search::new(board, link, clearance, &mut self.scratch).run(self.patience)
+                Search::new(board, link, clearance, &mut self.scratch).run(self.patience, i64::MAX)
             }
         })
     }
@@ -151,24 +168,6 @@ impl Router {
         self.route_in_passes(board, jobs, passes, progress)
     }
 
-    /// Routes each net again now that the others are there, and keeps what is better.
-    fn improve(&mut self, board: &mut Board, jobs: &[Job], pass: usize, progress: &Progress) -> Result<(), Cancelled> {
-        let nets = nets(board, jobs);
-        for (done, net) in nets.iter().enumerate() {
-            progress.report("Untangling lines", done as f32 / nets.len() as f32)?;
-            let before = net_cost(board, net);
-            let old = net.iter().rev().filter_map(|(id, _)| Some((*id, board.lift(*id)?))).collect_vec();
-            let order = if pass.is_multiple_of(2) { net.iter().rev().collect_vec() } else { net.iter().collect() };
-            let is_whole = order
-                .into_iter()
-                .all(|(id, link)| self.find_clear(board, link).map(|wire| board.lay(*id, wire)).is_some());
-            if !is_whole || net_cost(board, net) > before {
-                old.into_iter().rev().for_each(|(id, wire)| board.lay(id, wire));
-            }
-        }
-        Ok(())
-    }
-
     pub fn route_in_passes(
         &mut self,
         board: &mut Board,
@@ -182,21 +181,37 @@ impl Router {
             progress.report("Routing lines", done as f32 / jobs.len() as f32)?;
             self.route_one(board, job);
         }
-        for pass in 0..=passes {
+        if !may_spread {
+            return (0..passes).try_for_each(|_| self.improve(board, jobs, false, progress));
+        }
+        self.polish(board, jobs, passes, progress)
+    }
+
+    /// Improves and evens out a board whose wires are exactly these.
+    pub fn polish(
+        &mut self,
+        board: &mut Board,
+        jobs: &[Job],
+        passes: usize,
+        progress: &Progress,
+    ) -> Result<(), Cancelled> {
+        spread::spread(board, jobs);
+        for pass in 0..passes {
+            self.allow(usize::MAX);
+            self.improve(board, jobs, pass % 2 == 1, progress)?;
             if pass > 0 {
-                self.improve(board, jobs, pass, progress)?;
+                self.allow(UNCROSSING_STEPS);
+                self.uncross(board, jobs, progress)?;
             }
-            if may_spread {
-                spread::spread(board, jobs);
-            }
+            spread::spread(board, jobs);
         }
         Ok(())
     }
 }
 
 /// How many passes of improvement new wires can afford. Those added among others are part of an edit.
-fn passes_for(new: usize, old: usize) -> usize {
-    if old > 0 { usize::from(new <= 100) } else { (IMPROVED_WIRES / new).clamp(1, MOST_PASSES) }
+pub(crate) fn passes_for(new: usize, old: usize) -> usize {
+    if old > 0 { usize::from(new <= 100) } else { (IMPROVED_WIRES / new.max(1)).clamp(1, MOST_PASSES) }
 }
 
 /// Large nets come first and their far ends first of all, which gives hubs straight spines.
@@ -212,52 +227,4 @@ fn nets<'a>(board: &Board, jobs: &'a [Job]) -> Vec<Vec<&'a Job>> {
     nets.iter_mut().for_each(|net| net.sort_by_cached_key(|job| Reverse(span(job))));
     nets.sort_by_cached_key(|net| (Reverse(net.len()), span(net[0])));
     nets
-}
-
-pub(crate) fn total_cost(board: &Board, jobs: &[Job]) -> i64 {
-    nets(board, jobs).iter().map(|net| net_cost(board, net)).sum()
-}
-
-/// What the wires of one net cost as they lie.
-fn net_cost(board: &Board, net: &[&Job]) -> i64 {
-    let wires = || net.iter().filter_map(|(id, _)| board.wire(*id));
-    let corners: FxHashSet<Point> = wires().flat_map(|wire| &wire.points[1..wire.points.len() - 1]).copied().collect();
-    let mut cost = corners.len() as i64 * PRICES.drawn_bend;
-    let mut stretches: Vec<(Axis, i32, i32, i64)> = Vec::new();
-    for wire in wires() {
-        cost += (wire.points.len() as i64 - 2) * PRICES.bend + i64::from(wire.draft) * 100 * PRICES.drawn_crossing;
-        for (from, to) in segments(&wire.points) {
-            let axis = Axis::between(from, to);
-            let ((low, high), track) = (Rect::spanning(from, to).range(axis), axis.other().of(from));
-            stretches.extend([(axis, track, low, 1), (axis, track, high, -1)]);
-        }
-    }
-    stretches.sort_unstable();
-    let mut load = 0;
-    for (&(axis, track, low, change), &(_, _, high, _)) in stretches.iter().tuple_windows() {
-        load += change;
-        if load > 0 && high > low {
-            let span = Rect { min: axis.point(low, track), max: axis.point(high - 1, track) };
-            let (places, crossed) = strangers_across(board, net[0].1.parent, axis, span);
-            cost += i64::from(high - low) * (PRICES.drawn_length + load * PRICES.length);
-            cost += places * PRICES.drawn_crossing + crossed * load * PRICES.crossing;
-        }
-    }
-    cost
-}
-
-/// At how many places other nets cross the span, and with how many wires.
-fn strangers_across(board: &Board, net: Port, axis: Axis, span: Rect) -> (i64, i64) {
-    let (mut places, mut wires) = (Vec::new(), 0);
-    for (key, cell) in board.cells_in(span) {
-        for run in cell.runs(axis.other()).iter().filter(|run| run.shape.net != net) {
-            let rect = run.shape.rect(axis.other());
-            if rect.touches(span) && cell_of(span.nearest(rect.min)) == key {
-                places.push(run.shape.track);
-                wires += run.wires.len() as i64;
-            }
-        }
-    }
-    places.sort_unstable();
-    (places.into_iter().dedup().count() as i64, wires)
 }

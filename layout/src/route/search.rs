@@ -14,9 +14,11 @@ use smallvec::SmallVec;
 
 use super::Clearance;
 use super::beam::{Beam, Role};
-use super::goal::{Goal, PRICES, Ride};
+use super::cost::PRICES;
+use super::goal::{Goal, Ride};
 use super::shape::simplified;
 use crate::board::{Board, Cell, CellKey, Link, NodeId, RunShape, Wire, WireId, cell_of, segments};
+use crate::metrics::STUB;
 use crate::rect::{Axis, Rect, distance};
 
 /// How hard one search tries.
@@ -25,6 +27,14 @@ pub(crate) struct Patience {
     /// After this many steps it grows greedier, and again after as many more.
     pub careful_steps: usize,
     pub most_steps: usize,
+}
+
+/// A part of a wire. It starts at the child and ends at the parent, unless it says otherwise.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) struct Stretch {
+    /// A point on the way to its start, and its start.
+    pub from: Option<[Point; 2]>,
+    pub to: Option<Point>,
 }
 
 /// How far a segment that doubles back stays from what it goes round, where there is room.
@@ -85,6 +95,8 @@ pub(super) struct Search<'a> {
     /// Where this leg ends, if not at the parent.
     waypoint: Option<Point>,
     goals: SmallVec<[Goal; 6]>,
+    /// Otherwise the other wires of the net are not heeded at all.
+    may_join: bool,
     greed: i64,
     worth_repeating: i64,
     best: Option<Arrival>,
@@ -98,6 +110,7 @@ impl<'a> Search<'a> {
             clearance,
             scratch,
             waypoint: None,
+            may_join: link.pinned.is_empty() && link.child != link.parent,
             goals: SmallVec::new(),
             greed: 0,
             worth_repeating: 0,
@@ -105,13 +118,14 @@ impl<'a> Search<'a> {
         }
     }
 
-    pub fn run(mut self, patience: Patience) -> Option<Wire> {
+    /// It gives up on routes that look dearer than the ceiling.
+    pub fn run(mut self, patience: Patience, ceiling: i64) -> Option<Wire> {
         let (board, link) = (self.board, self.link);
-        let mut wire = Wire::new(link.clone(), Vec::new());
+        let mut wire = Wire { is_cramped: self.clearance.stub < STUB, ..Wire::new(link.clone(), Vec::new()) };
         for waypoint in board.reachable_waypoints(link).map(Some).chain([None]) {
             if waypoint.is_none() || waypoint.as_ref() != wire.points.last() {
                 self.waypoint = waypoint;
-                let arrival = self.leg(&wire.points, patience)?;
+                let arrival = self.leg(&wire.points, patience, ceiling)?;
                 wire.crossings += arrival.beam.crossings;
                 wire.points = simplified(wire.points.into_iter().chain(self.trace(&arrival)));
             }
@@ -119,7 +133,13 @@ impl<'a> Search<'a> {
         Some(wire).filter(|wire| wire.points.len() > 1)
     }
 
-    fn leg(&mut self, so_far: &[Point], patience: Patience) -> Option<Arrival> {
+    pub fn bridge(mut self, stretch: Stretch, patience: Patience) -> Option<Vec<Point>> {
+        (self.waypoint, self.may_join) = (stretch.to, false);
+        let arrival = self.leg(stretch.from.as_ref().map_or(&[], |from| from), patience, i64::MAX)?;
+        Some(self.trace(&arrival))
+    }
+
+    fn leg(&mut self, so_far: &[Point], patience: Patience, ceiling: i64) -> Option<Arrival> {
         self.scratch.beams.clear();
         self.scratch.open.clear();
         self.scratch.swept.clear();
@@ -132,7 +152,8 @@ impl<'a> Search<'a> {
         self.start(so_far);
         for step in 1..=patience.most_steps {
             let Some(Reverse((promise, index))) = self.scratch.open.pop() else { break };
-            if self.best.as_ref().is_some_and(|best| best.beam.cost <= promise) {
+            if self.best.as_ref().is_some_and(|best| best.beam.cost <= promise) || promise * 100 / self.greed > ceiling
+            {
                 break;
             }
             self.scratch.steps += 1;
@@ -154,13 +175,14 @@ impl<'a> Search<'a> {
     /// Spares a search of the whole board for a port from which there is no way out.
     fn is_parent_walled_in(&self) -> bool {
         const STEPS: usize = 100;
-        if self.waypoint.is_some() || self.may_join() && !self.board.net(self.link.parent).is_empty() {
+        if self.waypoint.is_some() || self.may_join && !self.board.net(self.link.parent).is_empty() {
             return false;
         }
         let back = Link { child: self.link.parent, parent: self.link.child, pinned: Vec::new() };
         let mut scratch = Scratch::default();
         let patience = Patience { careful_steps: usize::MAX, most_steps: STEPS };
-        Search::new(self.board, &back, self.clearance, &mut scratch).run(patience).is_none() && scratch.steps < STEPS
+        Search::new(self.board, &back, self.clearance, &mut scratch).run(patience, i64::MAX).is_none()
+            && scratch.steps < STEPS
     }
 
     fn choose_goals(&mut self) {
@@ -176,14 +198,10 @@ impl<'a> Search<'a> {
                 self.goals.push(Goal::point(port, Some(Axis::X)));
             }
         }
-        if self.may_join() {
+        if self.may_join {
             let start = Rect::spanning(board.port_at(link.child, -1), board.port_at(link.child, 1)).centre();
             self.goals.extend(Goal::trunks(board, link, start));
         }
-    }
-
-    fn may_join(&self) -> bool {
-        self.link.pinned.is_empty() && self.link.child != self.link.parent
     }
 
     fn start(&mut self, so_far: &[Point]) {
@@ -274,7 +292,7 @@ impl<'a> Search<'a> {
 
     fn find_wires(&mut self, beam: &Beam, cell: &Cell) {
         let (keep, net) = (self.clearance.track - 1, self.link.parent);
-        let may_join = self.may_join();
+        let may_join = self.may_join;
         let matters = |shape: &RunShape| !shape.draft && (may_join || shape.net != net);
         for run in cell.runs(beam.axis).iter().map(|run| &run.shape).filter(|_| keep >= 0) {
             if !beam.meets((run.track - keep, run.track + keep)) || !matters(run) || self.may_share(beam, run) {

@@ -21,6 +21,8 @@ const CACHE_BYTES: u64 = 1 << 20;
 /// sled moves a larger value to a file that it never syncs, and rewrites it along with its neighbours.
 /// Such a record is read from the journal instead.
 const MAX_VALUE_BYTES: usize = 32 << 10;
+/// So many consecutive steps are read several times faster from the journal, where they lie together.
+const LONG_RUN: u64 = 32;
 /// A database that was just dropped keeps its lock until sled's own threads let go of it.
 const LOCK_ATTEMPTS: u32 = 200;
 
@@ -210,15 +212,32 @@ impl Index {
     }
 
     pub fn record(&self, step: u64) -> Result<Record, Mismatch> {
-        if let Some(value) = self.db.get(numbered(RECORD, step))? {
-            return Ok(line::decode(&value)?);
+        match self.db.get(numbered(RECORD, step))? {
+            Some(value) => Ok(line::decode(&value)?),
+            None => self.read_journal(step..=step)?.pop().ok_or(Mismatch::Missing(step)),
         }
-        let before = Position { end: self.entry(step)?.position.start, ..Position::default() };
-        let mut reader = Reader::open(&self.journal, before, step - 1)?;
-        match reader.next_record()? {
-            Next::Record(record) => Ok(*record),
-            Next::Torn | Next::End => Err(Error::from(reader.damage(Unreadable::Garbled)).into()),
+    }
+
+    /// Oldest first.
+    pub fn records(&self, steps: RangeInclusive<u64>) -> Result<Vec<Record>, Mismatch> {
+        if steps.end() - steps.start() < LONG_RUN {
+            steps.map(|step| self.record(step)).collect()
+        } else {
+            self.read_journal(steps)
         }
+    }
+
+    fn read_journal(&self, steps: RangeInclusive<u64>) -> Result<Vec<Record>, Mismatch> {
+        let (&first, count) = (steps.start(), steps.clone().count());
+        let before = Position { end: self.entry(first)?.position.start, ..Position::default() };
+        let (mut reader, mut records) = (Reader::open(&self.journal, before, first - 1)?, Vec::new());
+        while records.len() < count {
+            match reader.next_record()? {
+                Next::Record(record) => records.extend(record.step.is_some().then_some(*record)),
+                Next::Torn | Next::End => return Err(Error::from(reader.damage(Unreadable::Garbled)).into()),
+            }
+        }
+        Ok(records)
     }
 
     pub fn step_of_key(&self, key: &str) -> Result<Option<u64>, Mismatch> {

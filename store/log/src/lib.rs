@@ -22,7 +22,7 @@ mod verify;
 pub use error::{Damage, Error, Result};
 pub use head::{Head, Ledger};
 pub use journal::{JOURNAL_FILE, is_journal, records};
-pub use log::Log;
+pub use log::{DRAFT_EXTENSION, Log};
 pub use read::HistoryQuery;
 pub use record::{FileLink, Mark, Reading, Record, Skipped};
 pub use step::{Author, AuthorKind, Cause, Span, Stacks, Step};

@@ -15,6 +15,9 @@ use crate::index::LazyIndex;
 use crate::journal::{self, MAX_RECORD_BYTES, Medium, Next, Position, Reader};
 use crate::{Damage, Error, Head, JOURNAL_FILE, Record, Result, line, snapshot};
 
+/// Of a log's folder, until it is whole.
+pub const DRAFT_EXTENSION: &str = "new";
+
 /// Readers never wait for a writer. Only one process may have a folder open.
 pub struct Log {
     pub(crate) folder: PathBuf,
@@ -36,7 +39,7 @@ pub(crate) struct Writer {
 impl Log {
     /// Makes the folder with all of the records in it, or leaves no folder.
     pub fn create(folder: &Path, records: impl IntoIterator<Item = Result<Record>>) -> Result<Self> {
-        let draft = folder.with_extension("new");
+        let draft = folder.with_extension(DRAFT_EXTENSION);
         // Left by a crash, if it is there at all.
         let _ = fs::remove_dir_all(&draft);
         fs::create_dir_all(&draft).map_err(failed("create", &draft))?;

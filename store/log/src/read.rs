@@ -159,13 +159,18 @@ fn named_step(index: &Index, head: &Head, number: u64) -> Result<Step, Mismatch>
     Ok(Step { name: head.ledger.step_names.get(&number).cloned(), ..index.entry(number)?.step })
 }
 
-fn walk(index: &Index, mut diagram: Diagram, from: u64, to: u64) -> Result<Diagram, Mismatch> {
-    let mut apply_to = |step, event: &Event| apply(&mut diagram, event).map_err(|_| Mismatch::Missing(step));
-    for step in from + 1..=to {
-        index.record(step)?.events.iter().try_for_each(|event| apply_to(step, event))?;
-    }
-    for step in (to + 1..=from).rev() {
-        index.record(step)?.events.into_iter().rev().try_for_each(|event| apply_to(step, &event.reversed()))?;
+fn walk(index: &Index, mut diagram: Diagram, mut from: u64, to: u64) -> Result<Diagram, Mismatch> {
+    const STEPS_HELD_AT_ONCE: u64 = 256;
+    while from != to {
+        let next = to.clamp(from.saturating_sub(STEPS_HELD_AT_ONCE), from + STEPS_HELD_AT_ONCE);
+        let records = index.records(from.min(next) + 1..=from.max(next))?;
+        let mut events = records.into_iter().flat_map(|record| record.events);
+        let applied = match from < to {
+            true => events.try_for_each(|event| apply(&mut diagram, &event)),
+            false => events.rev().try_for_each(|event| apply(&mut diagram, &event.reversed())),
+        };
+        applied.map_err(|_| Mismatch::Missing(next))?;
+        from = next;
     }
     Ok(diagram)
 }

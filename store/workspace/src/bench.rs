@@ -43,17 +43,24 @@ pub fn history(diagram: Diagram, steps: u64, folder: &Path, progress: &Progress)
     if tables.is_empty() {
         return Err(Refusal::new("the history benchmark needs a table with a column"));
     }
-    let workspace = Workspace::open(folder)?;
-    let id = workspace.import(Import::new(diagram), &Author::person(), None, progress)?.id;
-    let mut run = Run { workspace, id, tables, random: fastrand::Rng::with_seed(1), made: 1, progress, steps };
-    run.edit_until(SHORT_HISTORY)?;
-    let (reopen_at_100_steps_ms, _) = run.reopen()?;
+    let start = |name, diagram| -> Result<Run> {
+        let workspace = Workspace::open(&folder.join(name))?;
+        let id = workspace.import(Import::new(diagram), &Author::person(), None, progress)?.id;
+        Ok(Run { workspace, id, tables: &tables, random: fastrand::Rng::with_seed(1), made: 1, progress, steps })
+    };
+    let mut short = start("short", diagram)?;
+    let mut run = start("long", short.workspace.state(short.id)?.diagram.clone())?;
+    short.edit_until(SHORT_HISTORY)?;
+    short.workspace.close();
     run.edit_until(steps / 10)?;
     let early_memory_mb = memory_mb();
     run.edit_until(steps)?;
     let final_memory_mb = memory_mb();
     let (bare_fsync_ms, durable_edit_ms) = run.edits_beside_fsyncs(&folder.join("bare"))?;
-    let (reopen_ms, first_page_ms) = run.reopen()?;
+    // In turns, so that whatever else the machine is doing slows both alike.
+    let turns = (0..REOPENINGS).map(|_| Ok([short.reopen()?, run.reopen()?].concat())).collect::<Result<Vec<_>>>()?;
+    let [reopen_at_100_steps_ms, _, reopen_ms, first_page_ms] =
+        [0, 1, 2, 3].map(|figure| median(turns.iter().map(|turn| turn[figure]).collect()));
     let jumps = run.jumps()?;
     Ok(Report {
         steps: run.made,
@@ -72,7 +79,7 @@ pub fn history(diagram: Diagram, steps: u64, folder: &Path, progress: &Progress)
 struct Run<'a> {
     workspace: Workspace,
     id: DiagramId,
-    tables: Vec<TableId>,
+    tables: &'a [TableId],
     random: fastrand::Rng,
     made: u64,
     steps: u64,
@@ -121,16 +128,12 @@ impl Run<'_> {
         Ok((median(fsyncs), median(edits)))
     }
 
-    fn reopen(&mut self) -> Result<(f64, f64)> {
-        let (folder, mut openings, mut pages) = (self.workspace.folder().to_owned(), Vec::new(), Vec::new());
+    /// The time until the diagram is there, and from then until its first page of history.
+    fn reopen(&mut self) -> Result<[f64; 2]> {
         let page = HistoryQuery { limit: Some(100), ..HistoryQuery::default() };
-        for _ in 0..REOPENINGS {
-            self.workspace.close();
-            self.workspace = Workspace::open(&folder)?;
-            openings.push(timed(|| self.workspace.state(self.id))?);
-            pages.push(timed(|| self.workspace.history(self.id, &page))?);
-        }
-        Ok((median(openings), median(pages)))
+        self.workspace.close();
+        self.workspace = Workspace::open(self.workspace.folder())?;
+        Ok([timed(|| self.workspace.state(self.id))?, timed(|| self.workspace.history(self.id, &page))?])
     }
 
     fn jumps(&mut self) -> Result<Vec<f64>> {

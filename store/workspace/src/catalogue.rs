@@ -6,6 +6,7 @@ use std::fs;
 use crowfoot_log::Author;
 use crowfoot_schema::{DiagramId, Progress, suggestion};
 
+use crate::workspace::DELETED_EXTENSION;
 use crate::{EditOptions, Import, Listing, Outcome, Refusal, Result, Workspace, listing};
 
 /// Leaves room for a suffix in a file's name.
@@ -106,7 +107,7 @@ impl Workspace {
         self.require_open()?;
         let folder = self.folder_of(id);
         // Under this name it is no longer listed, however far the removal gets.
-        let doomed = folder.with_extension("deleted");
+        let doomed = folder.with_extension(DELETED_EXTENSION);
         let removed = self.unload(id, || fs::rename(&folder, &doomed).and_then(|()| fs::remove_dir_all(&doomed)));
         self.announce(id);
         removed.map_err(Refusal::cannot("delete", &folder))

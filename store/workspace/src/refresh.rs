@@ -23,7 +23,7 @@ impl Workspace {
         let Content::Source(fresh) = import.content else {
             return Err(Refusal::new("a diagram can only be refreshed from a schema file, a folder or a database"));
         };
-        self.write(id, author, options, |turn| turn.refresh(&fresh.diagram.schema, fresh.reading))
+        self.write(id, author, options, |turn| turn.refresh(&fresh.diagram, fresh.reading))
     }
 
     /// Notes what the database is like now, and leaves the diagram as it is.
@@ -76,19 +76,23 @@ impl Workspace {
 }
 
 impl Turn<'_> {
-    fn refresh(&mut self, fresh: &Schema, reading: Reading) -> Result<Decision> {
+    fn refresh(&mut self, fresh: &Diagram, reading: Reading) -> Result<Decision> {
         let head = self.head.clone();
         let now = &head.diagram;
-        let (theirs, estimates) = recognise(&head, fresh, &reading.estimates)?;
+        let (theirs, estimates) = recognise(&head, &fresh.schema, &reading.estimates)?;
         let base = head.source.clone().unwrap_or_else(|| as_the_source_has_it(&head.saved.schema, &theirs));
         let Merged { diagram, mut conflicts } = merge(&with_schema(now, &base), now, &with_schema(now, &theirs));
-        let after = if diagram == *now { diagram } else { self.finish(diagram)? };
+        let mut after = if diagram == *now { diagram } else { self.finish(diagram)? };
+        let command = fresh.properties.origin.as_ref().and_then(|origin| origin.password_command.clone());
+        if let Some(origin) = after.properties.origin.as_mut().filter(|_| command.is_some()) {
+            origin.password_command = command;
+        }
         let is_open =
             |earlier: &&Conflict| after.schema != theirs && conflicts.iter().all(|it| it.parts != earlier.parts);
         let still_open: Vec<_> = head.ledger.reading.conflicts.iter().filter(is_open).cloned().collect();
         conflicts.extend(still_open);
         let reading = Reading { estimates, conflicts, ..reading };
-        if head.source.as_ref() == Some(&theirs) && reading == *head.ledger.reading {
+        if after == *now && head.source.as_ref() == Some(&theirs) && reading == *head.ledger.reading {
             return Ok(self.marking("Refresh: no change", Vec::new()));
         }
         let mut decision = Decision::new(Cause::Refresh, format!("Refresh: {}", in_words(now, &after)), after.clone());

@@ -8,7 +8,7 @@ use std::thread;
 
 use arc_swap::ArcSwap;
 use crowfoot_layout::Settler;
-use crowfoot_log::{Log, Record};
+use crowfoot_log::{DRAFT_EXTENSION, Log, Record};
 use crowfoot_schema::DiagramId;
 use parking_lot::{Mutex, RwLock};
 use rustc_hash::FxHashMap;
@@ -17,6 +17,7 @@ use crate::watch::Watcher;
 use crate::{Refusal, Result, State, listing};
 
 const DIAGRAMS_FOLDER: &str = "diagrams";
+pub(crate) const DELETED_EXTENSION: &str = "deleted";
 
 /// Clones share one store. Only the store's owner may open it.
 #[derive(Clone)]
@@ -100,6 +101,13 @@ impl Workspace {
         let workspace = Self(Arc::new(shared));
         let diagrams = workspace.diagrams_folder();
         fs::create_dir_all(&diagrams).map_err(Refusal::cannot("create", &diagrams))?;
+        // What a crash left of a diagram that was being created or deleted.
+        let paths = fs::read_dir(&diagrams).into_iter().flatten().flatten().map(|entry| entry.path());
+        for path in
+            paths.filter(|path| path.extension().is_some_and(|end| end == DRAFT_EXTENSION || end == DELETED_EXTENSION))
+        {
+            let _ = fs::remove_dir_all(path);
+        }
         Ok(workspace)
     }
 

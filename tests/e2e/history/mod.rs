@@ -1,6 +1,7 @@
 //! Stored diagrams from the terminal: history, Git, crashes and changes of owner.
 
 mod durability;
+mod formats;
 mod git;
 mod owners;
 

@@ -6,6 +6,8 @@ mod convert;
 mod meaning;
 mod planner;
 mod script;
+#[cfg(test)]
+mod tests;
 mod text;
 mod write;
 

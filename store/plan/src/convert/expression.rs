@@ -59,7 +59,7 @@ impl Kind {
     }
 
     /// The kind of a value that is one of the two, if they can stand side by side.
-    fn with(self, other: Self) -> Option<Self> {
+    pub fn with(self, other: Self) -> Option<Self> {
         match (self, other) {
             (Self::Null, kind) | (kind, Self::Null) => Some(kind),
             (Self::Quoted, kind) | (kind, Self::Quoted) => (!kind.is_number() && kind != Self::Truth).then_some(kind),
@@ -109,67 +109,11 @@ impl<'a> Translator<'a> {
         (self.to != Dialect::SqlServer || is_simple()).then_some(condition)
     }
 
-    pub fn default(&self, text: &str, data_type: &DataType) -> Option<String> {
-        let wanted = Kind::of(data_type);
-        if let Some(call) = self.changing_default(text, data_type) {
-            return Some(call);
-        }
-        let (value, kind) = Translator { sources: Vec::new(), ..*self }.value(text)?;
-        let inside = value.trim_start_matches('N').trim_matches('\'');
-        let is_long =
-            self.to == Dialect::MySql && data_type.sizes().is_empty() && matches!(wanted, Kind::Text | Kind::Other);
-        match (wanted, kind) {
-            (Kind::Truth, Kind::Truth) => Some(value),
-            (Kind::Truth, _) => self.truth_of(inside),
-            (Kind::Whole, Kind::Quoted) => inside.parse::<i64>().ok().map(|_| inside.to_owned()),
-            (Kind::Fraction, Kind::Quoted) => {
-                inside.parse::<f64>().ok().filter(|own| own.is_finite()).map(|_| inside.to_owned())
-            }
-            (Kind::Moment, Kind::Quoted) => is_moment(inside, data_type).then_some(value),
-            (Kind::Text, Kind::Whole | Kind::Fraction) => Some(quote::literal(inside, self.to)),
-            (Kind::Other, Kind::Quoted) if data_type.family() == TypeFamily::Json => {
-                inside.parse::<serde_json::Value>().ok().map(|_| if is_long { format!("({value})") } else { value })
-            }
-            (Kind::Other, Kind::Quoted) if data_type.family() == TypeFamily::Binary => {
-                (inside.is_empty() && self.to == Dialect::Postgres).then_some(value)
-            }
-            // MySQL takes a default for a long column only as an expression.
-            (Kind::Text, Kind::Quoted) if is_long => Some(format!("({value})")),
-            (_, Kind::Null) => None,
-            _ => wanted.with(kind).map(|_| value),
-        }
-    }
-
-    /// The present moment, or a random UUID.
-    fn changing_default(&self, text: &str, data_type: &DataType) -> Option<String> {
-        const CLOCKS: &str = "now current_timestamp localtimestamp localtime getdate sysdatetime getutcdate sysutcdatetime \
-                              sysdatetimeoffset transaction_timestamp current_date curdate datetime'now date'now \
-                              nowattimezone'utc timezone'utc";
-        const RANDOM: &str = "gen_random_uuid uuid_generate_v4 uuid newid newsequentialid uuidv4";
-        let call: String = words(text, self.from).concat().replace(['(', ')'], "");
-        let call = call.split("::").next()?;
-        let is_in =
-            |list: &str| list.split(' ').any(|known| call.strip_prefix(known).is_some_and(|rest| rest.len() < 2));
-        let call = match (data_type.family(), self.to) {
-            (TypeFamily::Date, Dialect::SqlServer) if is_in(CLOCKS) => "CAST(getdate() AS date)",
-            (TypeFamily::Date, _) if is_in(CLOCKS) => "CURRENT_DATE",
-            (TypeFamily::Timestamp, Dialect::MySql | Dialect::MariaDb) if is_in(CLOCKS) => {
-                return Some(data_type.as_str().replace("datetime", "CURRENT_TIMESTAMP"));
-            }
-            (TypeFamily::Timestamp, _) if is_in(CLOCKS) => "CURRENT_TIMESTAMP",
-            (TypeFamily::Uuid | TypeFamily::Text, Dialect::Postgres) if is_in(RANDOM) => "gen_random_uuid()",
-            (TypeFamily::Uuid | TypeFamily::Text, Dialect::SqlServer) if is_in(RANDOM) => "newid()",
-            (TypeFamily::Uuid | TypeFamily::Text, Dialect::MySql | Dialect::MariaDb) if is_in(RANDOM) => "(uuid())",
-            _ => return None,
-        };
-        Some(call.to_owned())
-    }
-
     fn truth(&self, truth: bool) -> String {
         if self.to == Dialect::Postgres { truth.to_string() } else { u8::from(truth).to_string() }
     }
 
-    fn truth_of(&self, text: &str) -> Option<String> {
+    pub fn truth_of(&self, text: &str) -> Option<String> {
         crate::meaning::truth(text).map(|truth| self.truth(truth))
     }
 
@@ -202,9 +146,7 @@ impl<'a> Translator<'a> {
         }
         let kind = values.iter().try_fold(Kind::Null, |kind, (_, other)| kind.with(*other))?;
         let is_valid = |(text, own): &Typed| {
-            *own != Kind::Quoted
-                || kind != Kind::Moment
-                || is_moment(text.trim_start_matches('N').trim_matches('\''), &DataType::default())
+            *own != Kind::Quoted || kind != Kind::Moment || is_moment(unquoted(text), &DataType::default())
         };
         values.iter().all(is_valid).then(|| (values.into_iter().map(|(text, _)| text).collect(), kind))
     }
@@ -303,7 +245,7 @@ impl<'a> Translator<'a> {
     /// Leaves out the casts that PostgreSQL adds when it prints an expression.
     fn cast(&self, inner: &Expr, data_type: &DataType, depth: usize) -> Option<Typed> {
         let ((text, kind), wanted) = (self.as_value(inner, depth)?, Kind::of(data_type));
-        let inside = text.trim_start_matches('N').trim_matches('\'');
+        let inside = unquoted(&text);
         match (kind, wanted) {
             (Kind::Quoted, _) if data_type.is_array() => {
                 (inside == "{}").then(|| (quote::literal("[]", self.to), kind))
@@ -407,6 +349,11 @@ impl<'a> Translator<'a> {
     }
 }
 
+/// What stands inside a translated literal, for telling a number or a date.
+pub fn unquoted(literal: &str) -> &str {
+    literal.trim_start_matches('N').trim_matches('\'')
+}
+
 /// The items of `ARRAY[...]`, under any parentheses and casts.
 fn elements(mut array: &Expr) -> Option<&[Expr]> {
     while let Expr::Nested(inner) | Expr::Cast { expr: inner, .. } = array {
@@ -419,7 +366,7 @@ fn elements(mut array: &Expr) -> Option<&[Expr]> {
 }
 
 /// A date or a time that every engine reads: no zone, and not MySQL's zeros.
-fn is_moment(text: &str, data_type: &DataType) -> bool {
+pub fn is_moment(text: &str, data_type: &DataType) -> bool {
     match data_type.family() {
         TypeFamily::Time => text.parse::<jiff::civil::Time>().is_ok(),
         _ => text.parse::<jiff::civil::DateTime>().is_ok_and(|moment| moment.year() > 0) && !text.contains('+'),

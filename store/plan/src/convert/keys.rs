@@ -90,6 +90,11 @@ impl Converter<'_> {
         for index in &table.indexes {
             match self.convert_index(&typed, index, &translator) {
                 Some(own) => converted.indexes.push(Index { name: self.part_name(&typed, &index.name), ..own }),
+                None if index.unique => self.lose_in(
+                    table,
+                    &index.name,
+                    "the unique index is left out, so duplicates are no longer refused",
+                ),
                 None => self.lose_in(table, &index.name, "the index is left out"),
             }
             if index.predicate.is_some()

@@ -2,6 +2,7 @@
 //! listed, so that the result runs.
 
 mod column;
+mod default;
 mod expression;
 mod keys;
 mod kin;

@@ -66,6 +66,7 @@ pub fn read(data_type: &DataType, schema: &Schema) -> Portable {
             Portable::Fixed(size.unwrap_or(1))
         }
         ("rowversion", _) => Portable::Binary(Some(8)),
+        ("sysname" | "name", _) => Portable::Text(Some(128)),
         ("tinytext", _) => Portable::Text(Some(255)),
         (_, TypeFamily::Boolean) => Portable::Boolean,
         (_, TypeFamily::Decimal) => Portable::Decimal(size.map(|digits| (digits, sizes.get(1).copied().unwrap_or(0)))),

@@ -9,6 +9,8 @@ mod literal;
 mod matching;
 mod query;
 mod routine;
+#[cfg(test)]
+mod tests;
 mod tree;
 
 use crowfoot_schema::{Column, DataType, Dialect, IndexTarget, Name, Schema, View};

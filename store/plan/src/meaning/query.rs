@@ -48,10 +48,18 @@ impl VisitorMut for Normaliser<'_> {
         ControlFlow::Continue(())
     }
 
-    /// One row settles `EXISTS`, and MariaDB says so with `LIMIT 1`.
     fn pre_visit_expr(&mut self, expression: &mut Expr) -> ControlFlow<()> {
+        // One row settles `EXISTS`, and MariaDB says so with `LIMIT 1`.
         if let Expr::Exists { subquery, .. } = expression {
             subquery.limit_clause.take_if(|limit| limit.to_string().trim() == "LIMIT 1");
+        }
+        // In `t.tags[1]` the parser takes `t` for a value and `tags` for its field.
+        if let Expr::CompoundFieldAccess { root, access_chain } = expression
+            && let (Expr::Identifier(table), Some(AccessExpr::Dot(Expr::Identifier(column)))) =
+                (&**root, access_chain.first())
+        {
+            **root = Expr::CompoundIdentifier(vec![table.clone(), column.clone()]);
+            access_chain.remove(0);
         }
         ControlFlow::Continue(())
     }

@@ -16,6 +16,10 @@ fn starts_with(attachment: &Attachment, words: &str, dialect: Dialect) -> bool {
     tokens(&attachment.definition, dialect).next().is_some_and(|first| first.is_any(words))
 }
 
+fn is_privilege(attachment: &Attachment) -> bool {
+    matches!(attachment.kind, AttachmentKind::Owner | AttachmentKind::Grant)
+}
+
 /// A schema that uses a collation or the like has it, whether or not its reader listed it.
 fn uses(schema: &Schema, attachment: &Attachment) -> bool {
     let name = &attachment.name.name;
@@ -33,12 +37,26 @@ impl<'a> Planner<'a> {
         !old.attachments.contains(attachment.id)
             && match attachment.table {
                 Some(table) => old.name_of(table).is_none(),
+                None if is_privilege(attachment) => {
+                    let name = attachment.name.name.as_str();
+                    if name == "public" { old.tables.is_empty() } else { self.creates(name) }
+                }
                 None => {
                     old.tables.is_empty() && old.attachments.is_empty()
                         || attachment.depends_on.iter().any(|&needed| work.is_created(needed))
                         || self.is_foundation(attachment) && uses(self.new.schema, attachment) && !uses(old, attachment)
                 }
             }
+    }
+
+    /// Whether the plan creates a schema, a type, a sequence or a function of this name.
+    fn creates(&self, name: &str) -> bool {
+        let (old, new) = (self.old.schema, self.new.schema);
+        let mut objects = (new.types.alike(name).map(|own| Dependency::Type(own.id)))
+            .chain(new.sequences.alike(name).map(|own| Dependency::Sequence(own.id)))
+            .chain(new.functions.alike(name).map(|own| Dependency::Function(own.id)));
+        objects.any(|object| self.work.is_created(object))
+            || new.namespaces.alike(name).any(|own| !old.namespaces.contains(own.id))
     }
 
     fn is_foundation(&self, attachment: &Attachment) -> bool {
@@ -67,6 +85,7 @@ impl<'a> Planner<'a> {
                 wanted.push((attachment, self.with_new_names(attachment)));
             }
         }
+        self.warn_of_reset_privileges();
         let restored: FxHashSet<_> = wanted.iter().map(|(_, definition)| definition.clone()).collect();
         for attachment in work.new.attachments.sorted() {
             if !self.is_brought(attachment) {
@@ -77,8 +96,8 @@ impl<'a> Planner<'a> {
         }
         // An owner's rights replace the old owner's, and a revocation would undo a grant before it.
         let turn = |attachment: &Attachment| match attachment.kind {
-            AttachmentKind::Owner => 2,
-            AttachmentKind::Grant => 3 + usize::from(!starts_with(attachment, "revoke", work.new.dialect)),
+            AttachmentKind::Owner => 2 + usize::from(attachment.table.is_none()),
+            AttachmentKind::Grant => 4 + usize::from(!starts_with(attachment, "revoke", work.new.dialect)),
             _ => usize::from(!starts_with(attachment, "create", work.new.dialect)),
         };
         for (_, definition) in wanted.into_iter().sorted_by_cached_key(|(attachment, _)| turn(attachment)) {
@@ -86,9 +105,27 @@ impl<'a> Planner<'a> {
         }
     }
 
+    /// A live database's reader does not list who may use a function or a type.
+    fn warn_of_reset_privileges(&mut self) {
+        let (work, old) = (self.work, self.old.schema);
+        let functions = old.functions.sorted().into_iter().map(|own| (Dependency::Function(own.id), &own.name));
+        let objects = functions.chain(old.types.sorted().into_iter().map(|own| (Dependency::Type(own.id), &own.name)));
+        for (_, name) in
+            objects.filter(|&(object, _)| work.remade.contains(&object) && super::work::holds(work.new, object))
+        {
+            if !old.attachments.alike(&name.name).any(|own| is_privilege(own)) {
+                let name = self.spoken(name);
+                self.warnings.push(format!("{name} is dropped and created again, so any grants on it are lost"));
+            }
+        }
+    }
+
     /// Drops the old attachment if it is in the way, and returns whether it must be made again.
     fn take_down(&mut self, attachment: &Attachment) -> bool {
         let work = self.work;
+        if is_privilege(attachment) && attachment.table.is_none() {
+            return work.new.attachments.contains(attachment.id) && self.creates(&attachment.name.name);
+        }
         let owner = attachment.table.map(Dependency::Table).or_else(|| attachment.depends_on.first().copied());
         let goes_with_owner = owner.is_some_and(|owner| work.is_dropped(owner));
         let keyword = match attachment.kind {

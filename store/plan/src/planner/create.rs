@@ -1,6 +1,7 @@
 //! Creates what is new and alters what is kept, each after what it needs.
 
 use crowfoot_schema::*;
+use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
 use super::alteration::{Alteration, Parts, same_index};
@@ -63,8 +64,13 @@ impl<'a> Planner<'a> {
             let name = QualifiedName::new(None, &new.name.name);
             self.describe(Phase::Namespaces, Subject::new("SCHEMA", &name), before, new.comment.as_ref());
         }
-        // An extension may be there before the first migration.
-        for change in &self.work.diff.extensions {
+        // The model does not know which extensions need which, but these are the ones that others build on.
+        let is_base = |extension: &Extension| {
+            ["postgis", "vector", "plperl", "plpython3u"].contains(&extension.name.name.as_str())
+        };
+        for change in
+            self.work.diff.extensions.iter().sorted_by_key(|change| !change.latest().is_some_and(|own| is_base(own)))
+        {
             let Some(new) = &change.after else { continue };
             let (name, schema) = (self.new.name(&new.name.name), new.name.schema.as_deref());
             let sql = match change.before {
@@ -253,6 +259,15 @@ impl<'a> Planner<'a> {
         indexes.sort_by_key(|index| {
             !index.method.as_ref().is_some_and(|own| own.starts_with("clustered") || own == "primary xml")
         });
+        // A partitioned table adopts the first index of a partition that looks like its own, and
+        // overlooks the sort order. So the partition's come in the order of the parent's.
+        if let Some(parent) =
+            table.partition_of.as_ref().and_then(|partition| self.new.schema.tables.get(partition.parent))
+        {
+            let place =
+                |index: &Index| parent.indexes.iter().position(|own| Some(&own.name) == index.attached_to.as_ref());
+            indexes.sort_by_cached_key(|index| place(index).unwrap_or(usize::MAX));
+        }
         for index in indexes {
             let waits = index.expressions().any(|expression| self.must_wait(expression, pending));
             self.add(

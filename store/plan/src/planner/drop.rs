@@ -33,7 +33,7 @@ impl Planner<'_> {
                 Item::Table(_) | Item::Attachment(_) => {}
             }
         }
-        self.drop_keys_to(&gone);
+        self.detach_referred_partitions(&gone);
         for alteration in work.sorted_alterations() {
             self.drop_parts(alteration);
         }
@@ -87,7 +87,7 @@ impl Planner<'_> {
     }
 
     /// PostgreSQL keeps a partition that a foreign key to its parent may refer to, until it is detached.
-    fn drop_keys_to(&mut self, gone: &FxHashSet<TableId>) {
+    fn detach_referred_partitions(&mut self, gone: &FxHashSet<TableId>) {
         if gone.is_empty() {
             return;
         }

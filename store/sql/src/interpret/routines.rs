@@ -139,10 +139,11 @@ impl Interpreter {
         let subject = table.as_deref().map(Into::into);
         let (definition, found) = self.read_text(&create.definition, TextKind::Statement, subject);
         let id = table.as_ref().map(|table| table.id);
+        let subject_of = |owner: &str| owner.to_lowercase().rsplit_once("owner").map(|(subject, _)| subject.to_owned());
         let is_same = |other: &&std::sync::Arc<Attachment>| match create.kind {
             _ if other.kind != create.kind || other.table != id => false,
             AttachmentKind::Grant => other.definition == definition,
-            AttachmentKind::Owner => true,
+            AttachmentKind::Owner => id.is_some() || subject_of(&other.definition) == subject_of(&definition),
             _ => other.name.name == create.name.name,
         };
         let old = match id {
@@ -154,8 +155,10 @@ impl Interpreter {
             return Err(ErrorKind::DuplicateObject.because(message));
         }
         // A grant on a column goes with the column, and never stands in its way.
-        let is_tracked =
-            |it: &Dependency| create.kind != AttachmentKind::Grant && Some(*it) != id.map(Dependency::Table);
+        let is_tracked = |it: &Dependency| {
+            !matches!(create.kind, AttachmentKind::Grant | AttachmentKind::Owner)
+                && Some(*it) != id.map(Dependency::Table)
+        };
         let schema = table.as_ref().map_or(&create.name, |table| &table.name).schema.clone();
         self.schema.attachments.insert(Attachment {
             id: old.map_or_else(AttachmentId::random, |old| old.id),

@@ -5,8 +5,10 @@ use rustc_hash::FxHashMap;
 
 use super::{Interpreter, Result, Snapshot};
 use crate::ErrorKind;
+use crate::mentions::replaced;
 use crate::search::TEMPORARY;
 use crate::statement::{CREATING_SCHEMA, Transaction};
+use crate::tokens::tokens;
 
 #[derive(Clone, Default)]
 pub(super) struct Session {
@@ -62,6 +64,17 @@ impl Interpreter {
     pub(super) fn use_database(&mut self, name: &Name) -> Result {
         self.session.database = Some(name.clone());
         Ok(())
+    }
+
+    /// A MySQL view may name its own database, which a copy of the schema does not share.
+    pub(super) fn without_own_database(&self, query: &str) -> String {
+        let own = self.session.database.as_ref().filter(|_| self.dialect().is_mysql_family());
+        let Some(own) = own.filter(|own| self.schema.tables.alike(own).next().is_none()) else {
+            return query.to_owned();
+        };
+        let pairs = tokens(query, self.dialect()).zip(tokens(query, self.dialect()).skip(1));
+        let qualifiers = pairs.filter(|(name, dot)| dot.is(".") && name.name().as_ref() == Some(own));
+        replaced(query, qualifiers.map(|(name, dot)| (name.start..dot.end(), String::new())).collect())
     }
 
     /// A diagram is of one database, so the tables of a second one would mix with the first's.

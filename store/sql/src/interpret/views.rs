@@ -11,7 +11,7 @@ use crate::statement::CreateView;
 
 impl Interpreter {
     pub(super) fn create_view(&mut self, create: &CreateView) -> Result {
-        let (query, found) = self.read_text(&create.query, TextKind::Query, None);
+        let (query, found) = self.read_text(&self.without_own_database(&create.query), TextKind::Query, None);
         let mut depends_on = found.dependencies();
         let is_temporary = |id| self.schema.name_of(id).is_some_and(|name| name.schema.as_deref() == Some(TEMPORARY));
         let reads_temporary = depends_on.iter().filter_map(|it| it.table()).any(is_temporary);

@@ -84,12 +84,15 @@ pub(super) fn alter(node: &SyntaxNode) -> Lowered<Statement> {
     }
 }
 
-/// `RENAME TO` and `SET SCHEMA`. What else is left, such as a new owner, is not kept.
+/// `RENAME TO`, `SET SCHEMA` and `OWNER TO`. What else is left is not kept.
 pub(super) fn moved(node: &SyntaxNode, object: ObjectName) -> Statement {
     let if_exists = node.has(IF_EXISTS);
     match node.last_child() {
         Some(change) if change.kind() == SET_SCHEMA => {
             Statement::SetSchema { object, schema: change.name(), if_exists }
+        }
+        Some(change) if change.kind() == OWNER_TO => {
+            super::routine::privilege(node, crowfoot_schema::AttachmentKind::Owner)
         }
         Some(change) if change.has(RENAME_KW) => Statement::Rename { object, to: change.qualified(), if_exists },
         _ => Statement::Skipped(node.keywords()),

@@ -71,11 +71,36 @@ pub(super) fn create_policy_or_rule(node: &SyntaxNode) -> Lowered<Statement> {
     })))
 }
 
-/// One attachment for each table. Grants on other things are not kept.
+/// The owner of, or a grant on, a schema, a type, a sequence or a function. It is kept under the
+/// object's name, and is no obstacle to dropping or renaming that.
+pub(super) fn privilege(node: &SyntaxNode, kind: AttachmentKind) -> Statement {
+    let definition = node.written();
+    let mut words = tokens(&definition, Dialect::Postgres).skip_while(|word| !word.is_any("on alter")).skip(1);
+    let is_kept =
+        words.next().is_some_and(|noun| noun.is_any("schema type domain sequence function procedure aggregate"));
+    let name = words.take_while(|word| !word.is_any("( owner to from")).last().and_then(|word| word.name());
+    let names_session =
+        tokens(&definition, Dialect::Postgres).any(|word| word.is_any("current_user current_role session_user"));
+    match name.filter(|_| is_kept && !names_session) {
+        Some(name) => {
+            let name = QualifiedName { schema: None, name };
+            Statement::CreateAttachment(Box::new(CreateAttachment {
+                kind,
+                name,
+                table: None,
+                or_replace: true,
+                definition,
+            }))
+        }
+        None => Statement::Skipped(node.keywords()),
+    }
+}
+
+/// One attachment for each table.
 pub(super) fn grant(node: &SyntaxNode) -> Lowered<Statement> {
     let objects =
         node.items(ON_PRIVILEGE_OBJECTS_CLAUSE).find(|it| matches!(it.kind(), PRIVILEGE_TABLE | PRIVILEGE_DEFAULT));
-    let Some(objects) = objects else { return Ok(Statement::Skipped(node.keywords())) };
+    let Some(objects) = objects else { return Ok(privilege(node, AttachmentKind::Grant)) };
     let on_one = |table: SyntaxNode| {
         let parts = node.children_with_tokens().map(|child| match child.kind() {
             ON_PRIVILEGE_OBJECTS_CLAUSE => format!("ON TABLE {}", table.written()),

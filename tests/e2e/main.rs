@@ -1,5 +1,6 @@
 //! Tests of the `crowfoot` binary, as people, scripts and agents use it.
 
+mod desktop;
 mod diff;
 mod history;
 mod layout;
@@ -8,3 +9,4 @@ mod pictures;
 mod snapshot;
 mod support;
 mod terminal;
+mod window;

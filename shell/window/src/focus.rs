@@ -12,11 +12,14 @@ use crowfoot_workspace::Refusal;
 use crowfoot_workspace::edit::{OnSheet, in_few_words, new_cards, unused_name};
 use egui::Ui;
 
+use crate::canvas::Editor;
 use crate::edits::Edited;
 use crate::kit::{self, Button, Icon};
 use crate::{App, View};
 
 const MOST_NEIGHBOURS: usize = 300;
+const BAR_HEIGHT: f32 = 36.0;
+const JOIN_HEIGHT: f32 = 20.0;
 const MOST_HOPS: usize = 9;
 /// More tables than this are gathered with their keys only, or they would not be readable.
 const MOST_WITH_ALL_ROWS: usize = 12;
@@ -102,8 +105,10 @@ impl App {
     pub(crate) fn focus_on(&mut self, subject: Subject, rows: Option<Rows>) {
         let Some(tab) = self.tab() else { return };
         let (state, usual_rows, theme) = (tab.state.clone(), tab.sheet.picture().rows(), kit::theme(&self.context));
+        let edited = tab.editor.as_ref().and_then(Editor::table);
         let work = move |progress: &Progress| {
-            let found = subject.find(&state.diagram.schema)?;
+            let mut found = subject.find(&state.diagram.schema)?;
+            found.tables.extend(edited.filter(|table| !found.tables.contains(table)));
             let is_crowded = found.tables.len() > MOST_WITH_ALL_ROWS && usual_rows == Rows::All;
             let shown = rows.unwrap_or(if is_crowded { Rows::Keys } else { usual_rows });
             let scene = Scene::new(gather(&state.diagram, &found.tables, shown, progress)?, theme);
@@ -112,6 +117,7 @@ impl App {
         let job = self.attempt("Gathering tables", work, move |app, (state, subject, found, scene, job)| {
             let Some(tab) = app.tab_of(state.id).filter(|_| job.check().is_ok()) else { return };
             let mut focus = Focus { view: View::new(scene), subject, found, rows, settler: Settler::default() };
+            focus.view.covered = BAR_HEIGHT + JOIN_HEIGHT * focus.found.joins.len() as f32;
             match &focus.subject {
                 Subject::Neighbours { of, .. } => focus.view.select(of.iter().copied().map(Item::Card)),
                 Subject::Path { .. } => {
@@ -122,7 +128,11 @@ impl App {
             if state.revision != tab.state.revision {
                 focus.follow(&state.diagram, &tab.state.diagram);
             }
-            (tab.focus, tab.editor, tab.gesture) = (Some(focus), None, None);
+            match &tab.editor {
+                Some(Editor::Column(editor)) => _ = editor.aim(&mut focus.view),
+                _ => tab.editor = None,
+            }
+            (tab.focus, tab.gesture) = (Some(focus), None);
         });
         self.tabs[self.active].prepare(job);
     }
@@ -176,16 +186,12 @@ pub fn bar(ui: &mut Ui, app: &mut App) -> Option<()> {
         keeps = ui.add(Button::new("Keep as a view").icon(Icon::LAYERS).quiet()).clicked();
         ui.add(Button::tool(Icon::CLOSE, "Leave focus").tooltip("Leave focus", "Esc")).clicked()
     });
-    for link in &found.joins {
-        ui.horizontal(|ui| {
-            ui.set_row_height(18.0);
-            ui.add_space(8.0);
-            ui.label(egui::RichText::new(link.condition(schema)).font(kit::mono(11.5)).color(kit::colours(ui).muted));
-        });
-        ui.add_space(-12.0);
-    }
     if !found.joins.is_empty() {
-        ui.add_space(10.0);
+        let conditions: Vec<_> = found.joins.iter().map(|link| link.condition(schema)).collect();
+        let text = egui::RichText::new(conditions.join("\n")).font(kit::mono(11.5)).line_height(Some(JOIN_HEIGHT));
+        egui::Frame::new()
+            .inner_margin(egui::Margin::symmetric(8, 0))
+            .show(ui, |ui| ui.label(text.color(kit::colours(ui).muted)));
     }
     if let Some(sql) = copied {
         app.copy_text(sql, "Copied the joins as SQL");

@@ -19,6 +19,8 @@ mod platform;
 mod sample;
 mod session;
 mod tab;
+#[cfg(test)]
+mod tests;
 mod toasts;
 mod view;
 

@@ -66,8 +66,8 @@ impl Default for Preferences {
 struct RememberedTab {
     diagram: DiagramId,
     context: Option<ContextId>,
-    centre: [f64; 2],
-    zoom: f32,
+    /// Its centre and zoom.
+    camera: Option<([f64; 2], f32)>,
 }
 
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -115,8 +115,10 @@ impl App {
                 let scene = Scene::new(Picture::new(&state.diagram, context, Rows::All), theme);
                 remote.run(move |app| {
                     let mut tab = Tab::new(state, scene);
-                    if context == remembered.context && remembered.zoom > 0.0 {
-                        tab.sheet.jump(Aim::Exactly { centre: remembered.centre, zoom: remembered.zoom });
+                    if let Some((centre, zoom)) =
+                        remembered.camera.filter(|&(_, zoom)| zoom > 0.0 && context == remembered.context)
+                    {
+                        tab.sheet.jump(Aim::Exactly { centre, zoom });
                     }
                     app.add_tab(place, tab);
                 });
@@ -127,12 +129,8 @@ impl App {
     }
 
     fn session(&self) -> Session {
-        let remembered = |tab: &Tab| {
-            let camera = tab.sheet.destination();
-            // A tab that has not been shown has no size to be fitted to yet.
-            let zoom = if camera.size[0] > 1.0 || camera.zoom > 0.01 { camera.zoom } else { 0.0 };
-            RememberedTab { diagram: tab.id(), context: tab.context(), centre: camera.centre, zoom }
-        };
+        let remembered =
+            |tab: &Tab| RememberedTab { diagram: tab.id(), context: tab.context(), camera: tab.sheet.resting_place() };
         let preferences =
             Preferences { window_size: self.context.content_rect().size().into(), ..self.preferences.clone() };
         Session { preferences, tabs: self.tabs.iter().map(remembered).collect(), active: self.active }

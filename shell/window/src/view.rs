@@ -3,15 +3,16 @@
 use crowfoot_layout::{Picture, Rect};
 use crowfoot_render::{Camera, Canvas, Item, Scene};
 use crowfoot_schema::{ColumnId, ConstraintId, Diagram, Note, NoteId, Point, TableId, TypeId};
-use egui::{Pos2, Vec2, vec2};
+use egui::{Pos2, Vec2, pos2};
 use itertools::Itertools;
 
 use crate::Cached;
 use crate::canvas::MinimapImage;
 
 const FLIGHT_SECONDS: f64 = 0.32;
-/// Points kept between something revealed and the canvas's edge. The toolbar needs the most.
-const REVEAL_MARGIN: Vec2 = vec2(32.0, 72.0);
+/// Points kept between something revealed and the canvas's edge.
+const REVEAL_MARGIN: f32 = 32.0;
+const TOOLBAR_HEIGHT: f32 = 36.0;
 /// In-place editors are drawn at natural size, and would dwarf a card that is much smaller.
 const EDITING_ZOOM: f32 = 0.8;
 
@@ -54,6 +55,11 @@ pub struct View {
     /// Where the pointer is on the canvas, or where it opened the context menu.
     pub(crate) pointer: Option<Point>,
     pub(crate) minimap: Cached<u64, Option<MinimapImage>>,
+    pub(crate) extent: Cached<u64, Option<Rect>>,
+    /// The points at the top that a floating bar covers.
+    pub(crate) covered: f32,
+    /// What the pointer is over, and since when.
+    pub(crate) hovered: Option<(Item, f64)>,
     flight: Option<Flight>,
 }
 
@@ -71,6 +77,9 @@ impl View {
             lit: Vec::new(),
             pointer: None,
             minimap: Cached::default(),
+            extent: Cached::default(),
+            covered: 0.0,
+            hovered: None,
             flight: Some(Flight { aim: Aim::Everything, start: None }),
         }
     }
@@ -188,24 +197,34 @@ impl View {
         self.flight.is_some()
     }
 
+    /// The centre and the zoom to come back to. A view that is still to be fitted has none.
+    pub fn resting_place(&self) -> Option<([f64; 2], f32)> {
+        let is_unfitted = self.flight.as_ref().is_some_and(|flight| flight.aim == Aim::Everything);
+        (!is_unfitted).then(|| self.destination()).map(|camera| (camera.centre, camera.zoom))
+    }
+
     /// The camera as it will be when it has landed.
     pub fn destination(&self) -> Camera {
         let Some(Flight { aim, start }) = &self.flight else { return self.camera };
         let from = start.map_or(self.camera, |(camera, _)| Camera { size: self.camera.size, ..camera });
         match *aim {
-            Aim::Everything => {
-                self.picture().bounds().map_or(Camera::new(from.size, from.pixels_per_point), |all| fitted(from, all))
-            }
-            Aim::Fit(area) => fitted(from, area),
+            Aim::Everything => self
+                .picture()
+                .bounds()
+                .map_or(Camera::new(from.size, from.pixels_per_point), |all| self.fitted(from, all)),
+            Aim::Fit(area) => self.fitted(from, area),
             Aim::Show(area) => from.showing(area),
             Aim::Edit(area) if from.zoom < EDITING_ZOOM => Camera { zoom: 1.0, ..from.fitted(area) },
-            Aim::Reveal(area) | Aim::Edit(area) => revealing(from, area),
+            Aim::Reveal(area) | Aim::Edit(area) => self.revealing(from, area),
             Aim::Exactly { centre, zoom } => Camera { centre, zoom, ..from },
         }
     }
 
     /// Gives the view its place for this frame. What it shows stays still when a panel comes or goes.
     pub(crate) fn advance(&mut self, context: &egui::Context, rect: egui::Rect) {
+        if let Some(flight) = self.flight.as_mut().filter(|flight| flight.aim == Aim::Everything) {
+            flight.aim = self.scene.picture().bounds().map_or(Aim::Everything, Aim::Fit);
+        }
         let was_shown = self.rect.is_positive();
         if was_shown && rect != self.rect {
             let shift = self.rect.center() - rect.center();
@@ -245,23 +264,22 @@ impl View {
     pub fn canvas_from_window(&self, position: Pos2) -> Point {
         self.camera.canvas_from_screen(self.screen_from_window(position))
     }
-}
 
-/// Keeps clear of the toolbar.
-fn fitted(camera: Camera, area: Rect) -> Camera {
-    const TOOLBAR: f32 = 36.0;
-    let above_toolbar = Camera { size: [camera.size[0], camera.size[1] - TOOLBAR], ..camera };
-    let mut fitted = Camera { size: camera.size, ..above_toolbar.fitted(area) };
-    fitted.pan([0.0, -TOOLBAR / 2.0]);
-    fitted
-}
+    /// Keeps clear of the toolbar, and of a bar at the top.
+    fn fitted(&self, camera: Camera, area: Rect) -> Camera {
+        let free = Camera { size: [camera.size[0], camera.size[1] - TOOLBAR_HEIGHT - self.covered], ..camera };
+        let mut fitted = Camera { size: camera.size, ..free.fitted(area) };
+        fitted.pan([0.0, (self.covered - TOOLBAR_HEIGHT) / 2.0]);
+        fitted
+    }
 
-/// Of something too large for the screen, the top left corner is shown.
-fn revealing(mut camera: Camera, area: Rect) -> Camera {
-    let (least, most) = (camera.screen_from_canvas(area.min), camera.screen_from_canvas(area.max));
-    let shift = |axis: usize| {
-        (camera.size[axis] - REVEAL_MARGIN[axis] - most[axis]).min(0.0).max(REVEAL_MARGIN.x - least[axis])
-    };
-    camera.pan([shift(0), shift(1)]);
-    camera
+    /// Of something too large for the screen, the top left corner is shown.
+    fn revealing(&self, mut camera: Camera, area: Rect) -> Camera {
+        let free =
+            egui::Rect::from_min_max(pos2(0.0, self.covered), pos2(camera.size[0], camera.size[1] - TOOLBAR_HEIGHT));
+        let (free, least, most) =
+            (free.shrink(REVEAL_MARGIN), camera.screen_from_canvas(area.min), camera.screen_from_canvas(area.max));
+        camera.pan([0, 1].map(|axis| (free.max[axis] - most[axis]).min(0.0).max(free.min[axis] - least[axis])));
+        camera
+    }
 }

@@ -190,7 +190,7 @@ impl App {
         Some(())
     }
 
-    fn show_rows(&mut self, rows: Rows) -> Option<()> {
+    pub(crate) fn show_rows(&mut self, rows: Rows) -> Option<()> {
         let tab = self.tab()?;
         match &tab.focus {
             Some(focus) => self.focus_on(focus.subject.clone(), Some(rows)),

@@ -2,9 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use crowfoot_layout::{Scope, arrange, route};
+use crowfoot_layout::metrics::{GROUP_PADDING, GROUP_TITLE_HEIGHT};
+use crowfoot_layout::{Card, Rect, Scope, arrange, route};
 use crowfoot_render::Item;
-use crowfoot_schema::{ContextId, Progress, TableId};
+use crowfoot_schema::{ContextId, Point, Progress, TableId};
 use crowfoot_workspace::edit::{Alignment, Command, OnSheet, Target, find_context, in_few_words, unused_name};
 use crowfoot_workspace::{Outcome, Refusal};
 
@@ -19,6 +20,40 @@ fn targets(tables: impl IntoIterator<Item = TableId>) -> Option<Vec<Target>> {
 impl App {
     pub(super) fn group(&mut self) -> Option<()> {
         self.start_editing(Editor::new_group(self.view()?))
+    }
+
+    /// The tables join a group of that name if there is one. If the box would take in other
+    /// tables, its own are gathered where there is room.
+    pub(crate) fn create_group(&mut self, name: String, tables: Vec<TableId>) -> Option<()> {
+        let picture = self.view()?.picture();
+        let namesake =
+            picture.groups().find(|group| group.name.to_lowercase() == name.to_lowercase()).map(|group| group.id);
+        let members: BTreeSet<_> = tables.iter().copied().collect();
+        let is_member = |card: &Card| members.contains(&card.id) || (namesake.is_some() && card.group == namesake);
+        let frame =
+            Rect::around(picture.cards().filter(|card| is_member(card)).map(|card| card.rect))?.grown(GROUP_PADDING);
+        let frame = Rect { min: Point::new(frame.min.x, frame.min.y - GROUP_TITLE_HEIGHT), ..frame };
+        let (is_crowded, first) = (!picture.cards_in(frame).all(is_member), *tables.first()?);
+        let create = move |sheet: &mut OnSheet, progress: &Progress| {
+            let summary = match namesake {
+                Some(_) => sheet.regroup(&tables, namesake)?,
+                None => {
+                    sheet.apply(Command::SetGroup { name, tables: targets(tables), colour: None, rename_to: None })?
+                }
+            };
+            let mut groups = sheet.diagram.sheet_of(sheet.context).into_iter().flat_map(|sheet| &sheet.groups);
+            if let Some(id) = groups.find(|(_, group)| is_crowded && group.tables.contains(&first)).map(|(&id, _)| id) {
+                arrange(sheet.diagram, sheet.context, Scope::Group(id), progress)?;
+            }
+            Ok(summary)
+        };
+        self.edit_slowly("Grouping", create, move |app, outcome| {
+            if let Some(view) = app.view_mut().filter(|_| outcome.is_ok()) {
+                view.select(view.picture().card(first).and_then(|card| card.group).map(Item::Group));
+            }
+            app.show_arranged(outcome, true);
+        });
+        Some(())
     }
 
     pub(super) fn ungroup(&mut self) -> Option<()> {

@@ -20,7 +20,7 @@ const WIDTH: f32 = 2.0 * FIELD_WIDTH + 3.0 * 28.0 + 4.0 * 4.0;
 const MOST_COMPLETIONS: usize = 7;
 
 pub struct ColumnEditor {
-    table: TableId,
+    pub table: TableId,
     /// `None` while it is new.
     column: Option<ColumnId>,
     draft: ColumnDraft,

@@ -1,8 +1,8 @@
 //! Typing on the canvas: names and notes here, columns in `column_editor`.
 
 use crowfoot_analysis::convention::Convention;
-use crowfoot_layout::Rect;
 use crowfoot_layout::metrics::{GROUP_PADDING, GROUP_TITLE_HEIGHT, HEADER_HEIGHT};
+use crowfoot_layout::{Rect, Rows};
 use crowfoot_render::Item;
 use crowfoot_schema::{ColumnId, GroupId, Note, NoteId, Point, TableId};
 use crowfoot_workspace::Refusal;
@@ -116,6 +116,11 @@ impl Editor {
         Some(Self::text(subject, text, area, String::new()))
     }
 
+    /// The table whose columns it edits.
+    pub fn table(&self) -> Option<TableId> {
+        if let Self::Column(editor) = self { Some(editor.table) } else { None }
+    }
+
     /// What the status bar says while it is open.
     pub fn help(&self) -> &'static str {
         match self {
@@ -132,7 +137,6 @@ impl Editor {
 impl TextEditor {
     fn store(&self, app: &mut App) -> Result<Ending, Refusal> {
         let text = self.text.trim().to_owned();
-        let set_group = |name, tables, rename_to| Command::SetGroup { name, tables, colour: None, rename_to };
         match &self.subject {
             Subject::Note(id, note) => {
                 _ = app.edit(|sheet| sheet.set_note(*id, (!text.is_empty()).then(|| Note { text, ..note.clone() })))?
@@ -143,28 +147,29 @@ impl TextEditor {
                 let is_same = app.view().is_some_and(|view| view.diagram().schema.short_name(id) == text);
                 (!is_same).then(|| app.command(Command::RenameTable { table: id.into(), to: text })).transpose()?;
             }
-            Subject::NewGroup(tables) => {
-                let namesake = app.view().and_then(|view| {
-                    view.picture().groups().find(|group| group.name.to_lowercase() == text.to_lowercase())
-                });
-                match namesake.map(|group| group.id) {
-                    Some(id) => app.edit(|sheet| sheet.regroup(tables, Some(id)))?,
-                    None => app.command(set_group(text, Some(tables.iter().map(|&id| id.into()).collect()), None))?,
-                };
-                if let Some(view) = app.view_mut() {
-                    view.select(tables.first().and_then(|&id| view.picture().card(id)?.group).map(Item::Group));
-                }
-            }
+            Subject::NewGroup(tables) => _ = app.create_group(text, tables.clone()),
             &Subject::Group(id) => {
                 let name = app.view().and_then(|view| view.picture().group(id)).map(|group| group.name.clone());
-                name.map(|name| app.command(set_group(name, None, Some(text)))).transpose()?;
+                name.map(|name| {
+                    app.command(Command::SetGroup { name, tables: None, colour: None, rename_to: Some(text) })
+                })
+                .transpose()?;
             }
         }
         Ok(Ending::Dropped)
     }
 
     fn show(&mut self, ui: &Ui, app: &mut App, refusal: &mut Option<String>) -> Option<Ending> {
-        let area = app.view()?.window_rect(self.area);
+        let view = app.view()?;
+        let area = view.window_rect(self.area);
+        let remark = match &self.subject {
+            Subject::NewTable { parent: None, .. } => Some("A new table. Enter goes on to its columns.".to_owned()),
+            &Subject::NewTable { parent: Some(id), .. } => {
+                Some(format!("A new table that refers to {}.", view.diagram().schema.short_name(id)))
+            }
+            Subject::NewGroup(tables) => Some(format!("A new group of {}.", kit::counted(tables.len(), "table"))),
+            _ => None,
+        };
         let (label, is_note) = match self.subject {
             Subject::NewTable { .. } | Subject::Table(_) => ("Table name", false),
             Subject::NewGroup(_) | Subject::Group(_) => ("Group name", false),
@@ -177,7 +182,7 @@ impl TextEditor {
             pressed(Modifiers::NONE, Key::Enter) || pressed(Modifiers::NONE, Key::Tab)
         };
         let shown = kit::bubble(ui, "Editor", Align2::LEFT_TOP, area.min - vec2(2.0, 2.0), |ui| {
-            ui.set_width((area.width() - 8.0).max(220.0));
+            ui.set_width((area.width() - 8.0).max(280.0));
             let field = Field::new(&mut self.text, label).hint(&self.hint).id(keep_focus(ui, label));
             ui.add(if is_note {
                 field.lines(((area.height() - 20.0) / 18.0).clamp(3.0, 24.0) as usize)
@@ -186,6 +191,8 @@ impl TextEditor {
             });
             if let Some(reason) = &*refusal {
                 kit::problem(ui, reason);
+            } else if let Some(remark) = remark {
+                egui::Frame::new().inner_margin(egui::Margin::symmetric(8, 2)).show(ui, |ui| kit::muted(ui, remark));
             }
         });
         if is_pressed_outside(ui, &[shown.response.rect]) {
@@ -199,6 +206,11 @@ impl TextEditor {
 
 fn create_table(app: &mut App, text: &str, at: Option<Point>, parent: Option<TableId>) -> Result<Ending, Refusal> {
     let is_on_sheet = app.tab().is_some_and(|tab| tab.focus.is_none());
+    let group = app.tab().and_then(|tab| {
+        let picture = tab.sheet.picture();
+        let under = at.filter(|_| is_on_sheet).and_then(|at| picture.groups().find(|group| group.rect.contains(at)));
+        under.map(|group| group.id).or_else(|| picture.card(parent?)?.group)
+    });
     let mut created = None;
     let outcome = app.edit(|sheet| {
         let before = sheet.diagram.schema.clone();
@@ -207,6 +219,7 @@ fn create_table(app: &mut App, text: &str, at: Option<Point>, parent: Option<Tab
             sheet.apply(Command::CreateTable { name, columns: Vec::new(), primary_key: None, description: None })?;
         created = new_cards(&before, &sheet.diagram.schema).first().copied();
         created.zip(at.filter(|_| is_on_sheet)).map(|(table, at)| sheet.place(table, at)).transpose()?;
+        group.map(|group| sheet.regroup(created.as_slice(), Some(group))).transpose()?;
         let Some((child, parent)) = created.zip(parent) else { return Ok(summary) };
         sheet.apply(Command::Relate(NewRelation {
             child: child.into(),
@@ -250,8 +263,12 @@ impl App {
             Editor::Column(column) => column.aim(view)?,
             Editor::Relation(_) => {}
         }
-        tab.editor = Some(editor);
-        tab.refusal = None;
+        // A column that is typed must be seen to arrive.
+        let needs_all_rows = editor.table().is_some() && view.picture().rows() != Rows::All;
+        (tab.editor, tab.refusal) = (Some(editor), None);
+        if needs_all_rows {
+            self.show_rows(Rows::All);
+        }
         self.context.memory_mut(|memory| memory.stop_text_input());
         self.context.request_repaint();
         Some(())

@@ -46,6 +46,10 @@ pub fn follow(ui: &Ui, response: &Response, app: &mut App) -> Option<(TableId, C
     if response.drag_started() {
         tab.gesture = ui.input(|input| input.pointer.press_origin()).map(|origin| begin(ui, response, tab, origin));
     }
+    if response.drag_stopped() && !ui.input(|input| input.pointer.any_released()) {
+        // Escape stopped it, and its action puts things back.
+        return None;
+    }
     let mut gesture = tab.gesture.take()?;
     let Some(pointer) = ui.pointer_latest_pos().filter(|_| response.dragged() || response.drag_stopped()) else {
         drop_preview(tab);
@@ -79,7 +83,6 @@ fn begin(ui: &Ui, response: &Response, tab: &mut Tab, origin: Pos2) -> Gesture {
         Some(Hit::Row(table, column))
             if view.diagram().schema.tables.contains(table) && !is_in_crowd(Item::Card(table)) =>
         {
-            view.select([]);
             Gesture::Relate { from: (table, column) }
         }
         Some(Hit::Line { line, segment }) => {

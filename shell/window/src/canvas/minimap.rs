@@ -23,7 +23,10 @@ fn in_floats(area: crowfoot_layout::Rect) -> Rect {
 /// It keeps out of `toolbar`'s way, and waits for a drag to end before it is drawn afresh.
 pub fn show(ui: &Ui, view: &mut View, toolbar: Rect, is_dragging: bool) -> Option<()> {
     let visible = in_floats(view.camera.visible());
-    if visible.contains_rect(in_floats(view.picture().bounds()?)) {
+    let revision = view.scene.revision();
+    let extent =
+        if is_dragging { view.extent.latest()? } else { view.extent.get(revision, || view.scene.picture().bounds()) };
+    if visible.contains_rect(in_floats((*extent)?)) {
         return None;
     }
     let draw = || {
@@ -34,8 +37,7 @@ pub fn show(ui: &Ui, view: &mut View, toolbar: Rect, is_dragging: bool) -> Optio
             area: in_floats(map.area),
         })
     };
-    let image =
-        if is_dragging { view.minimap.latest()? } else { view.minimap.get(view.scene.revision(), draw) }.as_ref()?;
+    let image = if is_dragging { view.minimap.latest()? } else { view.minimap.get(revision, draw) }.as_ref()?;
 
     let mut corner = view.rect.right_bottom() - Vec2::splat(INSET);
     if corner.x - MOST_SIZE.x - 2.0 * INSET < toolbar.right() {

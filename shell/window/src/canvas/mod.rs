@@ -21,6 +21,7 @@ use crate::{Action, App, View, focus, kit, overlay};
 
 /// Between the canvas's edge and what floats over it.
 const INSET: f32 = 12.0;
+const DWELL_SECONDS: f64 = 0.12;
 /// The zoom for each point that the wheel scrolls.
 const WHEEL_ZOOM: f32 = 1.0 / 220.0;
 
@@ -53,7 +54,10 @@ pub fn show(ui: &mut Ui, app: &mut App) {
 
     // An action may have brought up another view, or closed the tab.
     let Some(tab) = app.tab_mut() else { return };
-    let can_edit = !tab.is_read_only() && tab.editor.is_none();
+    let (can_edit, hit) = (!tab.is_read_only(), hit.filter(|_| tab.editor.is_none()));
+    // Any table may be the other end, so none is dimmed.
+    let is_relating =
+        matches!(tab.gesture, Some(Gesture::Relate { .. })) || matches!(tab.editor, Some(Editor::Relation(_)));
     let view = tab.view_mut();
     if view.rect != rect {
         view.advance(ui, rect);
@@ -62,8 +66,20 @@ pub fn show(ui: &mut Ui, app: &mut App) {
         point_at(ui, response, view, hit, can_edit);
     }
     view.scene.set_theme(kit::theme(ui));
-    let (selected, lit, row) = (view.selection.clone(), view.lit.clone(), drop_target.or(view.row));
-    view.scene.set_emphasis(Emphasis { selected, hovered: hit.map(Hit::item), lit, row });
+    let (selected, lit) = (view.selection.clone(), view.lit.clone());
+    let emphasis = Emphasis { selected, hovered: dwelt_on(ui, view, hit), lit, row: view.row };
+    view.scene.set_emphasis(if is_relating { Emphasis { row: drop_target, ..Emphasis::default() } } else { emphasis });
+}
+
+/// What the pointer has rested on. Lighting all that it merely crosses would make the canvas flicker.
+fn dwelt_on(ui: &Ui, view: &mut View, hit: Option<Hit>) -> Option<Item> {
+    view.hovered.take_if(|(item, _)| hit.map(Hit::item) != Some(*item));
+    let (item, since) = *view.hovered.get_or_insert((hit?.item(), ui.time()));
+    let left = since + DWELL_SECONDS - ui.time();
+    if left > 0.0 {
+        ui.request_repaint_after_secs(left as f32);
+    }
+    (left <= 0.0).then_some(item)
 }
 
 /// A wheel or a pinch zooms about the pointer, and a touchpad pans.

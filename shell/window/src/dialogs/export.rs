@@ -19,7 +19,7 @@ use crate::App;
 use crate::kit::{self, Button, Icon};
 
 #[derive(Clone, Copy, PartialEq)]
-enum Format {
+pub enum Format {
     Sql,
     Png,
     Svg,
@@ -35,7 +35,7 @@ enum Format {
 }
 
 /// With its name and the end of its file's name.
-const FORMATS: [(Format, &str, &str); 12] = [
+pub const FORMATS: [(Format, &str, &str); 12] = [
     (Format::Sql, "SQL", ".sql"),
     (Format::Png, "PNG picture", ".png"),
     (Format::Svg, "SVG picture", ".svg"),

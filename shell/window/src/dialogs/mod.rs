@@ -15,6 +15,8 @@ pub use connect::Connect;
 pub use context_map::ContextMapDialog;
 use egui::{Align2, Color32, Frame, Id, Modal, Ui, vec2};
 pub use export::Export;
+#[cfg(test)]
+pub use export::FORMATS;
 pub use files::{NewDiagram, Open, SaveAs};
 pub use finder::Finder;
 pub use help::Help;

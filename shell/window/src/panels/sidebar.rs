@@ -22,6 +22,8 @@ pub struct Sidebar {
     /// Those whose tables are hidden or, in a long list, shown. `None` is the ungrouped ones.
     toggled: FxHashSet<Option<GroupId>>,
     toggles: u64,
+    /// The selected card that the list last scrolled to.
+    revealed: Option<Item>,
     entries: Cached<(u64, u64, String), Rc<[Entry]>>,
 }
 
@@ -154,7 +156,17 @@ fn view_menu(ui: &mut Ui, app: &mut App, id: ContextId, name: &str) {
 fn tables(ui: &mut Ui, app: &mut App) -> Option<()> {
     heading(ui, app, "Tables", &[if app.tab()?.context().is_some() { Action::AddToView } else { Action::NewTable }]);
     let tab = app.tab_mut()?;
-    let Sidebar { filter, toggled, toggles, entries: cache } = &mut tab.sidebar;
+    let selected = tab.view().only_selected();
+    let Sidebar { filter, toggled, toggles, revealed, entries: cache } = &mut tab.sidebar;
+    let newly_selected = match selected.filter(|_| std::mem::replace(revealed, selected) != selected) {
+        Some(Item::Card(id)) => tab.sheet.picture().card(id),
+        _ => None,
+    };
+    if let Some(card) = newly_selected {
+        let is_long = tab.sheet.picture().cards().nth(LONG_LIST).is_some();
+        *toggles += u64::from(if is_long { toggled.insert(card.group) } else { toggled.remove(&card.group) });
+    }
+    let newly_selected = newly_selected.map(|card| card.id);
     let field = ui.add(Field::new(filter, "Filter tables").hint("Filter").icon(Icon::SEARCH));
     if field.lost_focus() && ui.input(|input| input.key_pressed(egui::Key::Escape)) {
         filter.clear();
@@ -167,10 +179,13 @@ fn tables(ui: &mut Ui, app: &mut App) -> Option<()> {
     if let Some(Entry::Card { id, .. }) = entries.first().filter(|_| field.lost_focus() && kit::submitted(ui)) {
         app.go_to(Found::Table(*id));
     }
-    ScrollArea::vertical()
-        .id_salt("tables")
-        .auto_shrink(false)
-        .show(ui, |ui| kit::rows(ui, entries.len(), |ui, place| _ = entry(ui, app, &entries[place])));
+    ScrollArea::vertical().id_salt("tables").auto_shrink(false).show(ui, |ui| {
+        let list = kit::rows(ui, entries.len(), |ui, place| _ = entry(ui, app, &entries[place]));
+        let is_card = |wanted| move |entry: &Entry| matches!(entry, Entry::Card { id, .. } if *id == wanted);
+        if let Some(place) = newly_selected.and_then(|id| entries.iter().position(is_card(id))) {
+            kit::reveal_row(ui, list, place);
+        }
+    });
     Some(())
 }
 

@@ -20,9 +20,8 @@ pub fn list(ui: &mut Ui, app: &mut App, table: &Table) -> Option<()> {
     let current = tab.view().row.filter(|_| tab.editor.is_none()).map(|(_, column)| column);
     let is_newly_current = std::mem::replace(&mut tab.inspector.revealed, current) != current;
     let open = table.columns.iter().position(|column| Some(column.id) == current);
-    let (split, count) = (open.map_or(table.columns.len(), |place| place + 1), table.columns.len());
-    ui.scope(|ui| {
-        ui.spacing_mut().item_spacing.y = 0.0;
+    super::folding(ui, "columns", table.columns.len(), open.map_or(0, |place| place + 1), |ui, count| {
+        let split = open.map_or(count, |place| place + 1);
         rows(ui, app, table, 0..split, open);
         if let Some(column) = open.map(|place| &table.columns[place]) {
             let shown = ui.push_id(column.id, |ui| super::details(ui, |ui| details(ui, app, table, column)));

@@ -77,10 +77,11 @@ pub fn show(ui: &mut Ui, app: &mut App, table: &Table) -> Option<()> {
         if opens {
             form = Some(Form::new(table, kind));
         }
-        ui.scope(|ui| {
-            ui.spacing_mut().item_spacing.y = 0.0;
-            entries(table, kind)
-                .into_iter()
+        let entries = entries(table, kind);
+        super::folding(ui, &title.to_lowercase(), entries.len(), 0, |ui, count| {
+            entries
+                .iter()
+                .take(count)
                 .for_each(|entry| _ = ui.push_id(&entry.id.0, |ui| entry.show(ui, app, table.id)));
             form.take_if(|form| form.kind == kind && super::details(ui, |ui| form.show(ui, app, table)));
             if opens {

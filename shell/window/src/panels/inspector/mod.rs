@@ -19,6 +19,7 @@ use crate::{App, Cached};
 
 /// The second click of a double-click must not land on an inspector that the first one opened.
 const DOUBLE_CLICK_SECONDS: f32 = 0.4;
+const FOLDED_ROWS: usize = 8;
 const USUAL_WIDTH: f32 = 330.0;
 
 #[derive(Default)]
@@ -100,6 +101,22 @@ fn removable(ui: &mut Ui, row: Row, remove_label: &str) -> (bool, bool) {
     let corner = Rect::from_center_size(response.rect.right_center() - vec2(14.0, 0.0), vec2(22.0, 22.0));
     let removes = ui.new_child(egui::UiBuilder::new().max_rect(corner));
     (response.clicked(), is_pointed && { removes }.add(Button::tool(Icon::TRASH, remove_label).small()).clicked())
+}
+
+/// Shows only the start of a long list, so that the sections under it stay in reach. `list` is
+/// given how many rows to show, which is at least `needed`.
+fn folding(ui: &mut Ui, noun: &str, count: usize, needed: usize, list: impl FnOnce(&mut Ui, usize)) {
+    let id = ui.make_persistent_id(noun);
+    let is_long = count > FOLDED_ROWS + 3 && needed <= FOLDED_ROWS;
+    let is_folded = is_long && ui.data(|data| data.get_temp(id)).unwrap_or(true);
+    ui.scope(|ui| {
+        ui.spacing_mut().item_spacing.y = 0.0;
+        list(ui, if is_folded { FOLDED_ROWS } else { count });
+        let label = if is_folded { format!("Show all {count} {noun}") } else { format!("Show fewer {noun}") };
+        if is_long && ui.add(Button::new(&label).small().quiet().colour(kit::colours(ui).accent)).clicked() {
+            ui.data_mut(|data| data.insert_temp(id, !is_folded));
+        }
+    });
 }
 
 /// The details of one row, set off from the list round them.

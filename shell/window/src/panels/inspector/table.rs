@@ -90,7 +90,7 @@ fn related(ui: &mut Ui, app: &mut App, schema: &Schema, id: TableId) -> Option<(
     if related.is_empty() {
         kit::muted(ui, "Drag a column to another table to relate them.");
     }
-    kit::rows(ui, related.len(), |ui, place| {
+    let mut row = |ui: &mut Ui, place: usize| {
         let relation = &related[place];
         let icon = if relation.is_outward { Icon::ARROW_RIGHT } else { Icon::ARROW_LEFT };
         let response = ui.add(Row::new(&relation.name).icon(icon).mono_detail(&relation.columns));
@@ -99,7 +99,8 @@ fn related(ui: &mut Ui, app: &mut App, schema: &Schema, id: TableId) -> Option<(
             Some(_) => app.go_to(Found::Table(relation.other)),
             None => {}
         }
-    });
+    };
+    super::folding(ui, "relations", related.len(), 0, |ui, count| _ = kit::rows(ui, count, &mut row));
     Some(())
 }
 

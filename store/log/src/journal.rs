@@ -56,7 +56,7 @@ pub fn is_journal(path: &Path) -> bool {
 
 /// Every record of a journal. A torn last one is an error here, since the file may be a cut-off copy.
 pub fn records(path: &Path) -> Result<impl Iterator<Item = Result<Record>> + use<>> {
-    let mut reader = Reader::open(path, Position::default(), 0)?;
+    let mut reader = Reader::of_copy(path)?;
     Ok(std::iter::from_fn(move || match reader.next_record() {
         Ok(Next::Record(record)) => Some(Ok(*record)),
         Ok(Next::End) => None,
@@ -81,6 +81,7 @@ pub struct Reader {
     /// The step that this line has, or would have.
     step: u64,
     last_step: u64,
+    is_copy: bool,
 }
 
 impl Reader {
@@ -98,13 +99,29 @@ impl Reader {
         }
         let position = Position { end: after.end.max(line.len() as u64), ..after };
         file.seek(SeekFrom::Start(position.end)).map_err(failed("read", path))?;
-        Ok(Self { path: path.to_owned(), file, line, position, step: last_step + 1, last_step })
+        Ok(Self { path: path.to_owned(), file, line, position, step: last_step + 1, last_step, is_copy: false })
+    }
+
+    /// Reads an exported journal, which may have gained blank lines or lost its last newline on the way.
+    pub fn of_copy(path: &Path) -> Result<Self> {
+        Ok(Self { is_copy: true, ..Self::open(path, Position::default(), 0)? })
+    }
+
+    fn read_line(&mut self) -> io::Result<()> {
+        loop {
+            self.line.clear();
+            if (&mut self.file).take(MAX_RECORD_BYTES).read_until(b'\n', &mut self.line)? == 0 || !self.is_copy {
+                return Ok(());
+            } else if !self.line.trim_ascii().is_empty() {
+                self.line.extend((!self.line.ends_with(b"\n")).then_some(b'\n'));
+                return Ok(());
+            }
+            self.position.end += self.line.len() as u64;
+        }
     }
 
     pub fn next_record(&mut self) -> Result<Next> {
-        self.line.clear();
-        let mut limited = (&mut self.file).take(MAX_RECORD_BYTES);
-        limited.read_until(b'\n', &mut self.line).map_err(failed("read", &self.path))?;
+        self.read_line().map_err(failed("read", &self.path))?;
         if self.line.is_empty() {
             return Ok(Next::End);
         }

@@ -160,6 +160,14 @@ fn a_missing_line_and_a_newer_format_are_refused() {
     assert!(matches!(Log::open(&written.folder), Err(Error::Newer { version: 2, .. })));
 }
 
+#[test]
+fn a_copy_of_a_journal_may_have_other_line_ends() {
+    let written = Written::new(3);
+    let (text, copy) = (fs::read_to_string(written.journal()).unwrap(), written.folder.join("copy"));
+    fs::write(&copy, format!("\u{feff}{}", text.trim_end().replace('\n', "\r\n\r\n"))).unwrap();
+    assert!(replay(&copy).unwrap().diagram == written.states[3]);
+}
+
 /// Takes half of the first write and then is full, until room is made.
 struct FillsUp(File, bool);
 

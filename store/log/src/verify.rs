@@ -20,16 +20,12 @@ pub struct Verified {
 
 /// The head of a journal that is in no store, from its records alone.
 pub fn replay(journal: &Path) -> Result<Head> {
-    replay_until(journal, None, |_, _| Ok(()))
+    replay_until(Reader::of_copy(journal)?, u64::MAX, |_, _| Ok(()))
 }
 
-fn replay_until(
-    journal: &Path,
-    length: Option<u64>,
-    mut visit: impl FnMut(&Record, &Head) -> Result<()>,
-) -> Result<Head> {
-    let (mut reader, mut head) = (Reader::open(journal, Position::default(), 0)?, Head::default());
-    while length.is_none_or(|length| reader.position.end < length) {
+fn replay_until(mut reader: Reader, length: u64, mut visit: impl FnMut(&Record, &Head) -> Result<()>) -> Result<Head> {
+    let mut head = Head::default();
+    while reader.position.end < length {
         let record = match reader.next_record()? {
             Next::Record(record) => record,
             Next::Torn => return Err(reader.damage(Unreadable::Garbled).into()),
@@ -48,11 +44,12 @@ impl Log {
             return Err(damage.clone().into());
         }
         let length = self.head().ledger.position.end;
+        let reader = || Reader::open(&self.journal(), Position::default(), 0);
         // The journal comes first: while it is in doubt, no copy of a step may be thrown away.
-        let steps = replay_until(&self.journal(), Some(length), |_, _| Ok(()))?.ledger.last_step;
+        let steps = replay_until(reader()?, length, |_, _| Ok(()))?.ledger.last_step;
         let mut unproven = snapshot::list(&self.folder);
         unproven.retain(|snapshot| snapshot.covers <= length);
-        replay_until(&self.journal(), Some(length), |record, head| {
+        replay_until(reader()?, length, |record, head| {
             let position = head.ledger.position;
             unproven.retain(|it| it.covers != position.end || it.head(&self.folder).as_ref() != Some(head));
             let Some(step) = &record.step else { return Ok(()) };

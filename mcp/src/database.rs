@@ -3,7 +3,7 @@
 use std::thread;
 use std::time::Instant;
 
-use crowfoot_db::{Error, Keychain, Secrets, Target, test_connection};
+use crowfoot_db::{Error, Secrets, Target, test_connection};
 use crowfoot_workspace::State;
 
 use crate::call::Call;
@@ -38,7 +38,7 @@ impl Call<'_> {
         self.require_database(state)?;
         let origin = state.diagram.properties.origin.clone().unwrap_or_default();
         let mut target = Target::from_origin(&origin).map_err(told)?;
-        let secrets = Secrets::new(self.workspace.folder(), Keychain::system());
+        let secrets = Secrets::new(self.workspace.folder(), self.service.keychain.clone());
         let (mut has_approval, mut has_password) = (false, false);
         loop {
             match self.test(&target, &secrets)? {

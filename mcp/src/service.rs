@@ -6,6 +6,7 @@ use std::thread;
 use crowfoot_analysis::dependencies::Relations;
 use crowfoot_analysis::lint::Finding;
 use crowfoot_analysis::search::SearchIndex;
+use crowfoot_db::Keychain;
 use crowfoot_schema::{Diagram, Estimates, Schema};
 use crowfoot_workspace::Workspace;
 use serde_json::Value;
@@ -21,6 +22,7 @@ use crate::{Settings, Window};
 pub struct Service {
     pub workspace: Workspace,
     pub window: Option<Arc<dyn Window>>,
+    pub keychain: Keychain,
     pub roster: Roster,
     pub search_indexes: Memo<Schema, SearchIndex>,
     pub relations: Memo<Schema, Relations>,
@@ -30,9 +32,9 @@ pub struct Service {
 }
 
 impl Service {
-    pub fn new(workspace: Workspace, window: Option<Arc<dyn Window>>) -> Self {
+    pub fn new(workspace: Workspace, window: Option<Arc<dyn Window>>, keychain: Keychain) -> Self {
         let (roster, search_indexes, relations, findings, long_answers) = Default::default();
-        Self { workspace, window, roster, search_indexes, relations, findings, long_answers }
+        Self { workspace, window, keychain, roster, search_indexes, relations, findings, long_answers }
     }
 
     pub fn answer(&self, origin: &crowfoot_owner::Call, request: Request) -> Result {

@@ -1,7 +1,6 @@
 //! Live databases and their passwords, from the command line.
 
 use std::fs;
-use std::path::Path;
 
 use crowfoot_schema::Dialect;
 use crowfoot_tests::TestDatabase;
@@ -18,13 +17,6 @@ fn farm(user: &str) -> TestDatabase {
     TestDatabase::with(Dialect::Postgres, &sql)
 }
 
-fn holds_password(path: &Path) -> bool {
-    match fs::read_dir(path) {
-        Ok(entries) => entries.flatten().any(|entry| holds_password(&entry.path())),
-        Err(_) => path.is_file() && String::from_utf8_lossy(&fs::read(path).unwrap_or_default()).contains(PASSWORD),
-    }
-}
-
 #[test]
 fn a_password_in_a_url_is_written_nowhere() {
     let (home, database) = (Home::new(), farm("importer"));
@@ -32,7 +24,7 @@ fn a_password_in_a_url_is_written_nowhere() {
     let (_, notices) = home.exits(0, &["import", &url, "--name", "farm"]);
     assert!(notices.contains("the password is not saved"), "{notices}");
     home.ok(&["save", "farm", "-o", "farm.crowfoot.json"]);
-    assert!(!holds_password(home.path()));
+    assert!(!home.holds(PASSWORD));
     assert!(home.fails(&["refresh", "farm"]).contains("needs a password"));
     for wrong in [format!("{url}_missing"), url.replace("postgres", "oracle"), url.replace("importer", "nobody")] {
         assert!(!home.fails(&["export", &wrong, "--to", "catalog"]).contains(PASSWORD));

@@ -1,5 +1,6 @@
 //! Tests of the `crowfoot` binary, as people, scripts and agents use it.
 
+mod agents;
 mod desktop;
 mod diff;
 mod history;

@@ -50,6 +50,12 @@ impl Home {
         self.exits(2, arguments).1
     }
 
+    /// Whether any file in the scratch folder or the data folder has this text in it.
+    pub fn holds(&self, text: &str) -> bool {
+        let mut entries = walkdir::WalkDir::new(self.path()).into_iter().flatten();
+        entries.any(|entry| String::from_utf8_lossy(&std::fs::read(entry.path()).unwrap_or_default()).contains(text))
+    }
+
     pub fn write(&self, name: &str, contents: impl AsRef<[u8]>) -> PathBuf {
         let path = self.path().join(name);
         std::fs::create_dir_all(path.parent().unwrap()).unwrap();

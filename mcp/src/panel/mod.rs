@@ -47,7 +47,7 @@ impl Agents {
         window: Option<Arc<dyn Window>>,
         keychain: Keychain,
     ) -> Self {
-        let service = Arc::new(Service::new(workspace.clone(), window));
+        let service = Arc::new(Service::new(workspace.clone(), window, keychain.clone()));
         let http = Http { port: Settings::default().port, ..Http::default() };
         let agents =
             Self { service, tokens: Tokens::new(workspace.folder(), keychain), http: Arc::new(Mutex::new(http)) };

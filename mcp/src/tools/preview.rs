@@ -3,7 +3,8 @@
 use base64::prelude::{BASE64_STANDARD, Engine};
 use crowfoot_render::{Preview, Theme};
 use crowfoot_schema::{Schema, counted, diff};
-use crowfoot_sql::Reader;
+use crowfoot_sql::statement::TableAction;
+use crowfoot_sql::{ErrorKind, Interpreter, Located, Statement, Strictness};
 use crowfoot_workspace::State;
 use crowfoot_workspace::edit::Target;
 use schemars::JsonSchema;
@@ -117,17 +118,43 @@ pub fn migrated_schema(state: &State) -> &Schema {
     state.database.as_ref().unwrap_or(&state.diagram.schema)
 }
 
+/// Draws as much as it can: a statement that fails is named and passed over, and a drop that dependents
+/// stand in the way of is shown with them.
 fn after_migration(call: &Call, text: &mut Text, old: &Schema, sql: &str) -> Result<Schema> {
-    let mut reader = Reader::new(old.clone());
-    reader.read("sql", sql.as_bytes(), call.progress).or_else(|cause| refuse(cause.to_string()))?;
-    let (new, report) = reader.finish();
+    let (mut interpreter, mut problems) = (Interpreter::with_strictness(old.clone(), Strictness::Design), Vec::new());
+    for Located { line, statement, .. } in crowfoot_sql::parse(sql, old.dialect) {
+        call.progress.check()?;
+        match interpreter.apply(&statement) {
+            Ok(outcome) => problems.extend(outcome.warnings.iter().map(|cause| format!("line {line}: {cause}"))),
+            Err(cause) => {
+                let is_shown =
+                    cause.kind == ErrorKind::HasDependents && interpreter.apply(&cascading(statement)).is_ok();
+                let fate = if is_shown { "shown with what depends on it" } else { "not shown" };
+                problems.push(format!("line {line} ({fate}): {cause}"));
+            }
+        }
+    }
+    let new = interpreter.into_schema();
     let lines = diff(old, &new).lines(old.dialect);
     text.short_list("The SQL would change", &lines, MOST_LINES_LISTED);
-    text.short_list("Not shown, as it is not understood or would fail", &report.problems, MOST_LINES_LISTED);
-    let skipped = report.skipped.iter().map(|(kind, count)| format!("{count} {kind}"));
-    text.list("Statements that do not shape the schema", skipped);
-    if lines.is_empty() && !report.problems.is_empty() {
+    text.short_list("As written, these would fail or are not understood", &problems, MOST_LINES_LISTED);
+    if lines.is_empty() && !problems.is_empty() {
         return refuse(std::mem::take(text).end());
     }
     Ok(new)
+}
+
+fn cascading(mut statement: Statement) -> Statement {
+    match &mut statement {
+        Statement::Drop(drop) => drop.cascade = true,
+        Statement::AlterTable(alter) => {
+            for action in &mut alter.actions {
+                if let TableAction::DropColumn { cascade, .. } | TableAction::DropConstraint { cascade, .. } = action {
+                    *cascade = true;
+                }
+            }
+        }
+        _ => {}
+    }
+    statement
 }

@@ -66,7 +66,7 @@ fn organise(agent: &Agent) {
     assert_says(agent.ok("group_entities", json!({"groups": groups})), &["step 2", "Labels: 2 tables"]);
     assert_says(agent.ok("route_relations", json!({"move_tables": true})), &["Now: 0 overlaps"]);
     assert_says(agent.ok("check_relation_lines", json!({})), &["0 overlaps", "0 lines through"]);
-    let views = [("A", ["orders", "countries"]), ("B", ["customers", "shipment_items"]), ("C", ["shipments", "tags"])];
+    let views = [("A", ["orders", "carriers"]), ("B", ["customers", "shipment_items"]), ("C", ["shipments", "tags"])];
     let actions = views.map(|(name, tables)| json!({"action": "set_context_view", "name": name, "tables": tables}));
     agent.ok("propose_changes", json!({"actions": actions}));
     assert_says(agent.ok("get_context_views", json!({})), &["context view C\n  shipments, tags", "group Labels"]);

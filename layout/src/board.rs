@@ -120,8 +120,20 @@ pub(crate) fn segments(points: &[Point]) -> impl Iterator<Item = (Point, Point)>
     points.iter().copied().tuple_windows()
 }
 
-fn for_each_run(wire: &Wire, mut visit: impl FnMut(CellKey, Axis, RunShape)) {
-    for (index, (from, to)) in segments(&wire.points).enumerate() {
+/// How many segments at the start and at the end two wires have in common.
+fn common_ends(old: &Wire, new: &Wire) -> (usize, usize) {
+    if (old.link.child, old.link.parent, old.draft) != (new.link.child, new.link.parent, new.draft) {
+        return (0, 0);
+    }
+    let head = segments(&old.points).zip(segments(&new.points)).take_while(|(a, b)| a == b).count();
+    // A first segment is filed differently from the others, so it is never part of the common end.
+    let [old_rest, new_rest] = [old, new].map(|wire| wire.points.iter().skip(head.max(1)).rev());
+    (head, old_rest.zip(new_rest).take_while(|(a, b)| a == b).count().saturating_sub(1))
+}
+
+/// Leaves out so many segments at the start and at the end.
+fn for_each_run(wire: &Wire, (head, tail): (usize, usize), mut visit: impl FnMut(CellKey, Axis, RunShape)) {
+    for (index, (from, to)) in segments(&wire.points[..wire.points.len() - tail]).enumerate().skip(head) {
         let (axis, span) = (Axis::between(from, to), Rect::spanning(from, to));
         let (low, high) = span.range(axis);
         let (net, track) = (wire.link.parent, axis.other().of(from));
@@ -188,15 +200,17 @@ impl Board {
 
     /// Adds the wire, or replaces the one with its id. Its segments are orthogonal.
     pub fn lay(&mut self, id: WireId, wire: Wire) {
-        self.lift(id);
-        for_each_run(&wire, |key, axis, shape| {
+        let old = self.wires.remove(&id);
+        let common = old.as_ref().map_or((0, 0), |old| common_ends(old, &wire));
+        old.iter().for_each(|old| self.unfile(id, old, common));
+        for_each_run(&wire, common, |key, axis, shape| {
             let runs = &mut self.cells.entry(key).or_default().runs[axis as usize];
             match runs.iter_mut().find(|run| run.shape == shape) {
                 Some(run) => run.wires.push(id),
                 None => runs.push(Run { shape, wires: smallvec![id] }),
             }
         });
-        if !wire.draft {
+        if !wire.draft && common == (0, 0) {
             self.nets.entry(wire.link.parent).or_default().push(id);
         }
         self.wires.insert(id, wire);
@@ -211,7 +225,12 @@ impl Board {
 
     pub fn lift(&mut self, id: WireId) -> Option<Wire> {
         let wire = self.wires.remove(&id)?;
-        for_each_run(&wire, |key, axis, shape| {
+        self.unfile(id, &wire, (0, 0));
+        Some(wire)
+    }
+
+    fn unfile(&mut self, id: WireId, wire: &Wire, kept: (usize, usize)) {
+        for_each_run(wire, kept, |key, axis, shape| {
             let runs = &mut self.cells.entry(key).or_default().runs[axis as usize];
             if let Some(index) = runs.iter().position(|run| run.shape == shape) {
                 if let Some(at) = runs[index].wires.iter().rposition(|other| *other == id) {
@@ -222,12 +241,12 @@ impl Board {
                 }
             }
         });
-        if let Some(net) = self.nets.get_mut(&wire.link.parent)
+        if kept == (0, 0)
+            && let Some(net) = self.nets.get_mut(&wire.link.parent)
             && let Some(at) = net.iter().rposition(|other| *other == id)
         {
             net.swap_remove(at);
         }
-        Some(wire)
     }
 
     /// The cells that meet the area. An area that is mostly empty costs no more than the board's size.

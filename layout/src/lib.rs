@@ -11,6 +11,8 @@ mod place;
 mod rect;
 mod route;
 mod settle;
+#[cfg(test)]
+mod tests;
 
 pub use arrange::{Scope, arrange, arrange_import, gather, route};
 pub use generate::generate_schema;

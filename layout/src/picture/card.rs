@@ -36,6 +36,8 @@ pub struct Card {
     pub partitions: usize,
     pub pinned: bool,
     pub group: Option<GroupId>,
+    /// That of its group or, failing that, of its group on the diagram's own sheet.
+    pub colour: Option<u8>,
     /// How many of its relations leave the context view.
     pub outside_relations: usize,
 }
@@ -80,7 +82,7 @@ impl Card {
         let height = row_top(rows.len()) + if rows.is_empty() { 0 } else { FOOTER_HEIGHT };
         let rect = Rect::new(Point::default(), Point::new(width, height));
         let Marks { partitions, outside_relations, .. } = *marks;
-        Self { id, rect, title, kind, rows, partitions, pinned: false, group: None, outside_relations }
+        Self { id, rect, title, kind, rows, partitions, pinned: false, group: None, colour: None, outside_relations }
     }
 
     pub fn row_rect(&self, index: usize) -> Rect {

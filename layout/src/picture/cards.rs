@@ -35,6 +35,9 @@ impl Picture {
         pending.lines.extend(map_changes(&old.routes, &new.routes).map(|(id, _)| id));
         pending.notes.extend(map_changes(&old.notes, &new.notes).map(|(id, _)| id));
         self.follow_groups(old, new, &mut stale, &mut pending);
+        if !pending.groups.is_empty() || map_changes(&before.sheet.groups, &diagram.sheet.groups).next().is_some() {
+            self.follow_colours([&diagram.sheet, new], &mut stale);
+        }
         stale.into_iter().for_each(|id| self.rebuild_card(id, new, &mut pending));
         self.frame_groups(&pending);
         pending
@@ -60,6 +63,15 @@ impl Picture {
             self.touch_group(Some(id), pending);
             stale.extend(change.before.iter().chain(&change.after).flat_map(|group| &group.tables));
         }
+    }
+
+    /// A later sheet overrules an earlier one.
+    fn follow_colours(&mut self, sheets: [&Sheet; 2], stale: &mut FxHashSet<TableId>) {
+        let groups =
+            sheets.into_iter().flat_map(|sheet| sheet.groups.values().sorted_by_key(|group| &group.name).rev());
+        self.colours = groups.flat_map(|group| group.tables.iter().map(|&table| (table, group.colour))).collect();
+        stale
+            .extend(self.cards().filter(|card| card.colour != self.colours.get(&card.id).copied()).map(|card| card.id));
     }
 
     fn touch_group(&self, id: Option<GroupId>, pending: &mut Pending) {
@@ -98,8 +110,8 @@ impl Picture {
         let card = self.is_shown(id).then(|| {
             let card = Card::new(&self.diagram.schema, id, self.rows, &self.marks(id));
             let pinned = placement.is_some_and(|placement| placement.pinned);
-            let group = self.group_of.get(&id).copied();
-            Card { rect: card.rect.moved_to(at.unwrap_or_default()), pinned, group, ..card }
+            let (group, colour) = (self.group_of.get(&id).copied(), self.colours.get(&id).copied());
+            Card { rect: card.rect.moved_to(at.unwrap_or_default()), pinned, group, colour, ..card }
         });
         if card.is_some() && placement.is_none() {
             self.provisional_cards.insert(id);

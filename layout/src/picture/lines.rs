@@ -7,7 +7,7 @@ use super::{End, Line, Pending, Picture, Rows};
 use crate::board::{Link, Port, Wire, segments};
 use crate::metrics::{ROW_HEIGHT, TRACK};
 use crate::rect::{Rect, distance, on_canvas, plus};
-use crate::route::{Job, Patcher, Router, is_drawable};
+use crate::route::{Inspector, Job, Patcher, Router, is_drawable};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Effort {
@@ -104,8 +104,10 @@ impl Picture {
             Effort::Hasty => Router::hasty(),
             Effort::Thorough => Router::thorough(),
         };
-        let misfits = jobs.iter().filter(|job| !self.reuse(job, effort)).collect_vec();
-        let unrouted = self.adapt(&misfits, effort, &mut router, Patcher::new(self.moved_rects(pending)));
+        let inspector = &mut Inspector::default();
+        let misfits = jobs.iter().filter(|job| !self.reuse(job, effort, inspector)).collect_vec();
+        let unrouted = self.adapt(&misfits, effort, &mut router, inspector, Patcher::new(self.moved_rects(pending)));
+        unrouted.iter().for_each(|(id, _)| drop(self.board.lift(*id)));
         router.route(&mut self.board, &unrouted, progress)?;
         for id in jobs.iter().map(|(id, _)| *id).chain(router.evicted).map(ConstraintId) {
             pending.lines.insert(id);
@@ -115,8 +117,15 @@ impl Picture {
     }
 
     /// Keeps as much of the lines' shapes as is sensible. Gives those that have to be routed afresh.
-    fn adapt(&mut self, misfits: &[&Job], effort: Effort, router: &mut Router, mut patcher: Patcher) -> Vec<Job> {
-        let drawn = misfits.iter().map(|(id, _)| self.board.lift(*id).map(|wire| wire.points)).collect_vec();
+    fn adapt(
+        &mut self,
+        misfits: &[&Job],
+        effort: Effort,
+        router: &mut Router,
+        inspector: &mut Inspector,
+        mut patcher: Patcher,
+    ) -> Vec<Job> {
+        let drawn = misfits.iter().map(|job| self.take_if_astray(job)).collect_vec();
         let is_crowd = misfits.len() > FEW_LINES;
         let is_too_many = is_crowd && effort != Effort::Thorough || misfits.len() > MOST_REROUTED;
         let mut unrouted = Vec::new();
@@ -129,10 +138,13 @@ impl Picture {
             };
             let [child, parent] = self.board.drift(link, shape);
             let is_alike = is_too_many || distance(child, parent) <= SMALL_DRIFT;
-            let is_sound = |points: &Vec<Point>| self.board.fits(link, points) && !self.board.clashes(link, points);
+            let mut is_sound = |points: &Vec<Point>| inspector.approves(&self.board, link, points);
             let stretched = self.board.stretched(link, shape);
-            let mut patched = || is_crowd.then(|| patcher.patched(router, &self.board, link, shape))?.filter(is_sound);
-            match is_alike.then(|| stretched.clone().filter(is_sound).or_else(&mut patched)).flatten() {
+            let mut adapted = stretched.clone().filter(|points| is_alike && is_sound(points));
+            if adapted.is_none() && is_alike && is_crowd {
+                adapted = patcher.patched(router, &self.board, link, shape).filter(is_sound);
+            }
+            match adapted {
                 Some(points) => self.board.lay(*id, Wire::new(link.clone(), points)),
                 None => {
                     router.stand_ins.extend(stretched.map(|points| (*id, points)));
@@ -143,17 +155,26 @@ impl Picture {
         unrouted
     }
 
+    /// The wire's points. It is lifted if both its ends have moved, so as not to be in the way of others.
+    fn take_if_astray(&mut self, (id, link): &Job) -> Option<Vec<Point>> {
+        let points = self.board.wire(*id)?.points.clone();
+        if !self.board.drift(link, &points).contains(&Point::default()) {
+            self.board.lift(*id);
+        }
+        Some(points)
+    }
+
     /// Draws the line as it is stored or, in a hurry, as it was drawn, if that fits.
-    fn reuse(&mut self, (id, link): &Job, effort: Effort) -> bool {
+    fn reuse(&mut self, (id, link): &Job, effort: Effort, inspector: &mut Inspector) -> bool {
         let drawn = self.board.wire(*id).filter(|wire| !wire.draft && wire.link == *link).map(|wire| &wire.points);
         match self.stored_route(ConstraintId(*id)).map(|route| &route.points) {
-            Some(stored) if self.board.fits(link, stored) => {
+            Some(stored) if inspector.fits(&self.board, link, stored) => {
                 if drawn != Some(stored) {
                     self.board.lay(*id, Wire::new(link.clone(), stored.clone()));
                 }
                 true
             }
-            _ => effort != Effort::Thorough && drawn.is_some_and(|points| self.board.fits(link, points)),
+            _ => effort != Effort::Thorough && drawn.is_some_and(|points| inspector.fits(&self.board, link, points)),
         }
     }
 

@@ -53,6 +53,7 @@ pub struct Picture {
     cards: FxHashMap<TableId, Card>,
     groups: FxHashMap<GroupId, GroupBox>,
     group_of: FxHashMap<TableId, GroupId>,
+    colours: FxHashMap<TableId, u8>,
     /// The cards of the context view.
     members: FxHashSet<TableId>,
     board: Board,

@@ -54,7 +54,8 @@ impl Picture {
             let Some(group) = around.min_by_key(|group| &group.name).cloned() else { continue };
             self.change_group(group.id, |group| group.tables.insert(id));
             self.group_of.insert(id, group.id);
-            self.cards.entry(id).and_modify(|card| card.group = Some(group.id));
+            self.colours.insert(id, group.colour);
+            self.cards.entry(id).and_modify(|card| (card.group, card.colour) = (Some(group.id), Some(group.colour)));
             pending.groups.entry(group.id).or_insert(Some(group));
         }
     }

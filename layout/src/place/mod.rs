@@ -31,8 +31,10 @@ const MOST_SCREEN_PER_BOX_AREA: f32 = 3.2;
 const HUB_DISCOUNT: f32 = 0.4;
 const LEAST_WEIGHT: f32 = 0.1;
 /// Attempts stop when they have routed about this many links.
-const ATTEMPTED_LINKS: usize = 300;
-const MOST_ATTEMPTS: usize = 8;
+const ATTEMPTED_LINKS: usize = 520;
+const MOST_ATTEMPTS: usize = 16;
+/// What each of several attempts gets of the effort that goes into a single one.
+const ATTEMPT_EFFORT: f32 = 0.55;
 /// Up to this size the router judges the last moves: so many for each node and in all, from this temperature.
 const MOST_WIRED_LINKS: usize = 500;
 const WIRED_MOVES: usize = 200;
@@ -115,9 +117,10 @@ fn place_and_route(graph: &Graph, links: &[Link], progress: &Progress) -> Result
     let attempts = (ATTEMPTED_LINKS / links.len()).clamp(1, MOST_ATTEMPTS).min(links.len());
     let jobs: Vec<Job> = (0..).zip(links.iter().cloned()).collect();
     let random = &mut Rng::with_seed(0);
+    let effort = if attempts > 1 { ATTEMPT_EFFORT } else { 1.0 };
     let mut tried = Vec::new();
     for _ in 0..attempts {
-        let spaced = place_flat(graph, height_for(graph, ASPECT), 1.0, random, progress)?;
+        let spaced = place_flat(graph, height_for(graph, ASPECT), effort, random, progress)?;
         let corners = spaced.corners();
         let wiring = Wiring::new(graph, &corners, spaced.columns.clone(), &jobs, progress)?;
         let cost = total_cost(wiring.board.clone(), &jobs) as f32 * waste(&corners, &graph.sizes).powi(4);

@@ -18,7 +18,7 @@ pub(super) struct Prices {
 }
 
 pub(super) const PRICES: Prices =
-    Prices { length: 3, drawn_length: 1, bend: 150, drawn_bend: 350, crossing: 250, drawn_crossing: 3500 };
+    Prices { length: 3, drawn_length: 1, bend: 150, drawn_bend: 450, crossing: 250, drawn_crossing: 4500 };
 
 impl Prices {
     pub fn new_length(&self) -> i64 {
@@ -29,6 +29,15 @@ impl Prices {
         self.bend + self.drawn_bend
     }
 }
+
+/// How many crossings a trunk of this many wires counts as. Going round a hub's whole tree would be no
+/// easier to follow than crossing it.
+pub(super) fn crossings_of(load: usize) -> i64 {
+    (load.min(FULLY_COUNTED) + load.saturating_sub(FULLY_COUNTED).isqrt() * SURPLUS) as i64
+}
+
+const FULLY_COUNTED: usize = 16;
+const SURPLUS: usize = 2;
 
 /// The runs that cross a segment, each once.
 pub(crate) fn runs_across(board: &Board, from: Point, to: Point) -> impl Iterator<Item = &Run> {
@@ -67,14 +76,14 @@ pub(super) fn added_cost(board: &Board, wire: &Wire) -> i64 {
         if index > 0 {
             cost += if merge == Some((0, true)) { PRICES.bend } else { PRICES.new_bend() };
         }
-        let mut places: SmallVec<[i32; 16]> = SmallVec::new();
-        for run in runs_across(board, from, to) {
-            cost += run.wires.len() as i64 * PRICES.crossing;
-            if i64::from(run.shape.track.abs_diff(axis.of(from))) < drawn && !places.contains(&run.shape.track) {
-                places.push(run.shape.track);
-            }
+        let mut crossed: SmallVec<[_; 16]> =
+            runs_across(board, from, to).map(|run| (run.shape.track, run.wires.len())).collect();
+        crossed.sort_unstable();
+        for together in crossed.chunk_by(|a, b| a.0 == b.0) {
+            let is_drawn = i64::from(together[0].0.abs_diff(axis.of(from))) < drawn;
+            cost += crossings_of(together.iter().map(|(_, load)| load).sum()) * PRICES.crossing;
+            cost += i64::from(is_drawn) * PRICES.drawn_crossing;
         }
-        cost += places.len() as i64 * PRICES.drawn_crossing;
     }
     cost
 }

@@ -15,13 +15,13 @@ use crowfoot_schema::{Cancelled, Point, Progress};
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
-use crate::board::{Board, Link, Port, Wire, WireId};
+use crate::board::{Board, Link, Port, Wire, WireId, segments};
 use crate::metrics::{STUB, TRACK};
 use crate::rect::{Rect, distance};
 pub(crate) use improve::{crossed_by, total_cost};
 pub(crate) use patch::Patcher;
 use search::{Patience, Scratch, Search};
-pub(crate) use shape::is_drawable;
+pub(crate) use shape::{Inspector, is_drawable};
 
 const BRIEF: Patience = Patience { careful_steps: 60, most_steps: 800 };
 const LIVE_STEPS: usize = 2500;
@@ -29,6 +29,9 @@ const HASTY_STEPS: usize = 60_000;
 const CAREFUL_STEPS: usize = 500;
 /// Passes of improvement stop when they have routed about this many wires.
 const IMPROVED_WIRES: usize = 700;
+/// With more wires than this there is no second pass, and searches grow greedy sooner.
+const LARGE_BOARD: usize = 2500;
+const LEAST_CAREFUL_STEPS: usize = 120;
 const MOST_PASSES: usize = 4;
 const UNCROSSING_STEPS: usize = 30_000;
 
@@ -149,8 +152,9 @@ impl Router {
         let lifted = ids.into_iter().filter_map(|id| Some((id, board.lift(id)?))).collect_vec();
         let found = if lifted.is_empty() { None } else { self.find_clear(board, link) };
         let succeeded = found.map(|wire| board.lay(id, wire)).is_some();
-        let (clashing, clear): (Vec<_>, Vec<_>) =
-            lifted.into_iter().partition(|(_, wire)| succeeded && board.clashes(&wire.link, &wire.points));
+        let (clashing, clear): (Vec<_>, Vec<_>) = lifted
+            .into_iter()
+            .partition(|(_, wire)| succeeded && segments(&wire.points).any(|ends| board.clashes(&wire.link, ends)));
         clear.into_iter().for_each(|(id, wire)| board.lay(id, wire));
         for (id, old) in clashing {
             match self.find_clear(board, &old.link) {
@@ -177,6 +181,8 @@ impl Router {
     ) -> Result<(), Cancelled> {
         // Spreading moves any wire, so it is only for a board on which all are new.
         let may_spread = self.is_thorough && board.wire_count() == 0;
+        let careful_steps = CAREFUL_STEPS * LARGE_BOARD / (jobs.len() + board.wire_count()).max(1);
+        self.patience.careful_steps = self.patience.careful_steps.min(careful_steps.max(LEAST_CAREFUL_STEPS));
         for (done, job) in nets(board, jobs).into_iter().flatten().enumerate() {
             progress.report("Routing lines", done as f32 / jobs.len() as f32)?;
             self.route_one(board, job);
@@ -211,7 +217,11 @@ impl Router {
 
 /// How many passes of improvement new wires can afford. Those added among others are part of an edit.
 pub(crate) fn passes_for(new: usize, old: usize) -> usize {
-    if old > 0 { usize::from(new <= 100) } else { (IMPROVED_WIRES / new.max(1)).clamp(1, MOST_PASSES) }
+    if old > 0 {
+        usize::from(new <= 100)
+    } else {
+        (IMPROVED_WIRES / new.max(1)).clamp(usize::from(new <= LARGE_BOARD), MOST_PASSES)
+    }
 }
 
 /// Large nets come first and their far ends first of all, which gives hubs straight spines.

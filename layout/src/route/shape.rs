@@ -1,6 +1,7 @@
 //! Shapes that need no search, and whether a shape still suits its surroundings.
 
 use crowfoot_schema::Point;
+use rustc_hash::FxHashSet;
 
 use super::Clearance;
 use crate::board::{Board, Link, NodeId, Port, segments};
@@ -95,22 +96,6 @@ impl Board {
             && self.drift(link, points) == [Point::default(); 2]
     }
 
-    /// Whether the shape joins the link's ports, passes its waypoints and keeps clear of the boxes.
-    pub fn fits(&self, link: &Link, points: &[Point]) -> bool {
-        let spans = || segments(points).map(|(from, to)| Rect::spanning(from, to));
-        let is_clear = |(index, span): (usize, Rect)| {
-            self.nodes_in(span.grown(Clearance::TIGHT.margin - 1)).all(|(node, rect)| {
-                let is_own_stub =
-                    index == 0 && node == link.child.node || index + 2 == points.len() && node == link.parent.node;
-                is_own_stub && !rect.overlaps(span) || self.covers_an_end(link, node, rect)
-            })
-        };
-        is_drawable(points)
-            && self.joins(link, points)
-            && self.reachable_waypoints(link).all(|waypoint| spans().any(|span| span.contains(waypoint)))
-            && spans().enumerate().all(is_clear)
-    }
-
     /// Whether the box lies on another that the link ends at, so that a wire may be unable to avoid it.
     pub fn covers_an_end(&self, link: &Link, node: NodeId, rect: Rect) -> bool {
         let covers = |end: Port| end.node != node && self.node(end.node).grown(Clearance::TIGHT.stub).overlaps(rect);
@@ -123,13 +108,53 @@ impl Board {
         link.pinned.iter().copied().filter(is_free)
     }
 
-    /// Whether the shape runs along a stranger.
-    pub fn clashes(&self, link: &Link, points: &[Point]) -> bool {
-        segments(points).any(|(from, to)| {
-            let along = Axis::between(from, to);
-            self.runs_in(Rect::spanning(from, to).grown(TRACK - 1)).any(|(axis, run)| {
-                axis == along && !run.shape.draft && !run.shape.serves(link.parent) && !run.shape.serves(link.child)
-            })
+    /// Whether the segment runs along a stranger to the link.
+    pub fn clashes(&self, link: &Link, (from, to): (Point, Point)) -> bool {
+        let along = Axis::between(from, to);
+        self.runs_in(Rect::spanning(from, to).grown(TRACK - 1)).any(|(axis, run)| {
+            axis == along && !run.shape.draft && !run.shape.serves(link.parent) && !run.shape.serves(link.child)
         })
+    }
+}
+
+/// Checks many shapes while no box moves. It remembers sound segments, since a trunk's wires share them.
+#[derive(Default)]
+pub(crate) struct Inspector {
+    clear: FxHashSet<Rect>,
+    alone: FxHashSet<(Port, Rect)>,
+}
+
+impl Inspector {
+    /// Whether the shape joins the link's ports, passes its waypoints and keeps clear of the boxes.
+    pub fn fits(&mut self, board: &Board, link: &Link, points: &[Point]) -> bool {
+        let spans = || segments(points).map(|(from, to)| Rect::spanning(from, to));
+        let is_clear = |(index, span): (usize, Rect)| {
+            if self.clear.contains(&span) {
+                return true;
+            }
+            let mut near = board.nodes_in(span.grown(Clearance::TIGHT.margin - 1)).peekable();
+            self.clear.extend(near.peek().is_none().then_some(span));
+            near.all(|(node, rect)| {
+                let is_own_stub =
+                    index == 0 && node == link.child.node || index + 2 == points.len() && node == link.parent.node;
+                is_own_stub && !rect.overlaps(span) || board.covers_an_end(link, node, rect)
+            })
+        };
+        is_drawable(points)
+            && board.joins(link, points)
+            && board.reachable_waypoints(link).all(|waypoint| spans().any(|span| span.contains(waypoint)))
+            && spans().enumerate().all(is_clear)
+    }
+
+    /// Whether the shape fits, and runs along no stranger.
+    pub fn approves(&mut self, board: &Board, link: &Link, points: &[Point]) -> bool {
+        self.fits(board, link, points)
+            && segments(points).enumerate().all(|(index, (from, to))| {
+                let key = (link.parent, Rect::spanning(from, to));
+                let is_alone = self.alone.contains(&key) || !board.clashes(link, (from, to));
+                // A first segment may lie on wires that are strangers to the rest of the net.
+                self.alone.extend((is_alone && index > 0).then_some(key));
+                is_alone
+            })
     }
 }

@@ -25,7 +25,7 @@ impl Scene {
     /// While a change is tinted, groups lend their cards no colour, which could be taken for a tint.
     fn hue(&self, card: &Card) -> Option<Colour> {
         match self.tints.cards.is_empty() {
-            true => Some(self.theme().group(self.picture().group(card.group?)?.colour)),
+            true => Some(self.theme().group(card.colour?)),
             false => self.tints.cards.get(&card.id).map(|&tint| self.theme().tint(tint)),
         }
     }

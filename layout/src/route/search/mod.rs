@@ -5,6 +5,9 @@
 //! crossings. The track of each segment is chosen last, from those that survived, so a route is
 //! exact as found and needs no nudging to keep strangers apart.
 
+mod arrive;
+mod look;
+
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
@@ -14,10 +17,10 @@ use smallvec::SmallVec;
 
 use super::Clearance;
 use super::beam::{Beam, Role};
-use super::cost::PRICES;
-use super::goal::{Goal, Ride};
+use super::cost::{PRICES, crossings_of};
+use super::goal::Goal;
 use super::shape::simplified;
-use crate::board::{Board, Cell, CellKey, Link, NodeId, RunShape, Wire, WireId, cell_of, segments};
+use crate::board::{Board, CellKey, Link, Wire, WireId, cell_of};
 use crate::metrics::STUB;
 use crate::rect::{Axis, Rect, distance};
 
@@ -37,14 +40,13 @@ pub(super) struct Stretch {
     pub to: Option<Point>,
 }
 
-/// How far a segment that doubles back stays from what it goes round, where there is room.
-const BERTH: i32 = 10;
 /// The percentage by which the distance still to go is counted, at first and at most.
 const FIRST_GREED: i64 = 120;
-const REPEAT_GROWTH: i64 = 4;
 const MOST_GREED: i64 = 2000;
 /// A beam sweeps what another has swept only if it is cheaper by this much.
 const WORTH_REPEATING: i64 = 600;
+/// That grows with the greed, or a search in a dead end would go over it again and again.
+const REPEAT_GROWTH: i64 = 4;
 
 /// Memory that one search leaves to the next.
 #[derive(Default)]
@@ -55,7 +57,7 @@ pub(super) struct Scratch {
     swept: FxHashMap<(CellKey, Axis, i32), u32>,
     sweeps: Vec<Sweep>,
     barriers: Vec<Barrier>,
-    crossed: Vec<(i32, i64)>,
+    crossed: Vec<(i32, usize)>,
     pub steps: usize,
 }
 
@@ -263,66 +265,6 @@ impl<'a> Search<'a> {
         self.split(beam, stop);
     }
 
-    fn add_barrier(&mut self, beam: &Beam, rect: Rect, kind: BarrierKind) {
-        let ((start, end), (near, far)) = (beam.reach(), beam.forwards(rect.range(beam.axis)));
-        let tracks = rect.range(beam.axis.other());
-        if near <= end && far >= start && beam.meets(tracks) {
-            self.scratch.barriers.push(Barrier { at: near.max(start), tracks, kind });
-        }
-    }
-
-    fn find_boxes(&mut self, beam: &Beam, cell: &Cell) {
-        for &(node, rect) in &cell.nodes {
-            let is_ahead = beam.forwards(rect.range(beam.axis)).0 >= beam.sign * beam.front;
-            if node == self.link.parent.node && is_ahead && beam.axis == Axis::X {
-                let zone = if beam.role == Role::Arriving { Point::default() } else { self.clearance.zone() };
-                self.add_barrier(beam, rect.padded(zone), BarrierKind::Parent);
-            } else if !self.may_enter(beam, node, rect) {
-                self.add_barrier(beam, rect.padded(self.clearance.zone()), BarrierKind::Wall);
-            }
-        }
-    }
-
-    fn may_enter(&self, beam: &Beam, node: NodeId, rect: Rect) -> bool {
-        let is_end = node == self.link.child.node || node == self.link.parent.node;
-        let is_stub = beam.role != Role::Free;
-        is_stub && node == self.link.child.node && (beam.role == Role::Leaving || beam.previous.is_none())
-            || self.clearance.through_covers && (is_stub || !is_end) && self.board.covers_an_end(self.link, node, rect)
-    }
-
-    fn find_wires(&mut self, beam: &Beam, cell: &Cell) {
-        let (keep, net) = (self.clearance.track - 1, self.link.parent);
-        let may_join = self.may_join;
-        let matters = |shape: &RunShape| !shape.draft && (may_join || shape.net != net);
-        for run in cell.runs(beam.axis).iter().map(|run| &run.shape).filter(|_| keep >= 0) {
-            if !beam.meets((run.track - keep, run.track + keep)) || !matters(run) || self.may_share(beam, run) {
-                continue;
-            }
-            // The ends of the net's own segments stay open, so that a wire can join at a corner.
-            let lengthwise = if run.net == net { -1 } else { keep };
-            self.add_barrier(beam, run.rect(beam.axis).padded(beam.axis.point(lengthwise, keep)), BarrierKind::Wall);
-        }
-        for run in cell.runs(beam.axis.other()) {
-            if !beam.meets((run.shape.low, run.shape.high)) || !matters(&run.shape) {
-                continue;
-            }
-            let is_own = run.shape.net == net;
-            if is_own {
-                self.add_barrier(beam, run.shape.rect(beam.axis.other()), BarrierKind::Trunk(run.wires[0]));
-            }
-            self.scratch.crossed.push((beam.sign * run.shape.track, if is_own { 0 } else { run.wires.len() as i64 }));
-        }
-    }
-
-    /// Wires that have a row in common may lie on each other where they meet that row.
-    fn may_share(&self, beam: &Beam, run: &RunShape) -> bool {
-        match beam.role {
-            Role::Leaving => run.track == beam.track && (run.serves(self.link.child) || run.net == self.link.parent),
-            Role::Arriving => run.track == beam.track && run.serves(self.link.parent),
-            Role::Free => false,
-        }
-    }
-
     /// Records the sweep, unless a beam that was about as cheap has covered it.
     fn claim(&mut self, index: u32, key: CellKey, end: i32) -> bool {
         let Scratch { beams, swept, sweeps, .. } = &mut *self.scratch;
@@ -351,7 +293,7 @@ impl<'a> Search<'a> {
         crossed.sort_unstable();
         let mut free_from = start;
         for together in crossed.chunk_by(|a, b| a.0 == b.0) {
-            let (at, load) = (together[0].0, together.iter().map(|(_, load)| load).sum::<i64>());
+            let (at, load) = (together[0].0, crossings_of(together.iter().map(|(_, load)| load).sum()));
             self.turn_off(beam, index, free_from, (at - self.clearance.track).min(stop - 1));
             free_from = free_from.max(at + self.clearance.track);
             if (start..stop).contains(&at) && load > 0 {
@@ -393,71 +335,5 @@ impl<'a> Search<'a> {
             self.push(beam.narrowed((free_from, beam.high)));
         }
         self.scratch.barriers = barriers;
-    }
-
-    fn meet_parent(&mut self, beam: Beam) {
-        let row = self.board.port_at(self.link.parent, -beam.sign).y;
-        if beam.role == Role::Arriving {
-            self.arrive(beam, None);
-        } else if self.waypoint.is_none()
-            && beam.meets((row, row))
-            && (self.link.child != self.link.parent || beam.sign > 0)
-        {
-            self.push(Beam { role: Role::Arriving, ..beam.narrowed((row, row)) });
-        }
-    }
-
-    fn meet_trunk(&mut self, beam: Beam, id: WireId) {
-        let Some(host) = self.board.wire(id) else { return };
-        let across = beam.axis.other();
-        let is_met = |&(from, to): &(Point, Point)| {
-            Axis::between(from, to) == across && Rect::spanning(from, to).contains(beam.tip())
-        };
-        let Some((index, (entry, exit))) = segments(&host.points).enumerate().find(|(_, ends)| is_met(ends)) else {
-            return;
-        };
-        // The host's first segment may lie on a wire that shares its row, but is a stranger to this one.
-        if index == 0 && self.board.clashes(self.link, &[beam.tip(), exit]) {
-            return;
-        }
-        let ride = Ride::from_corner(host, index + 1);
-        let runs_on = host.points.get(index + 2).is_some_and(|&next| (beam.axis.of(next) - beam.front) * beam.sign > 0);
-        // Joining at a corner adds no new one to the picture, and makes one spine of two branches.
-        let corners = [(entry, index > 0, PRICES.bend), (exit, runs_on, -PRICES.bend)];
-        let at_corners = corners.into_iter().filter_map(|(corner, is_usable, bends)| {
-            let tracks = (across.of(corner), across.of(corner));
-            (is_usable && beam.meets(tracks)).then(|| (beam.narrowed(tracks), bends))
-        });
-        for (beam, bends) in at_corners.chain([(beam, PRICES.new_bend())]) {
-            let cost = beam.cost + bends + distance(beam.tip(), exit) * PRICES.length + ride.cost;
-            self.arrive(Beam { cost, crossings: beam.crossings + ride.crossings, ..beam }, Some((id, index + 1)));
-        }
-    }
-
-    /// Chooses a track in each beam of the winning chain.
-    fn trace(&self, arrival: &Arrival) -> Vec<Point> {
-        let beams = &self.scratch.beams;
-        let host = arrival.host.and_then(|(id, corner)| Some(&self.board.wire(id)?.points[corner..])).unwrap_or(&[]);
-        let mut beam = arrival.beam;
-        let mut next_sign = host.first().map_or(0, |&exit| (beam.axis.other().of(exit) - beam.track).signum());
-        let mut end = beam.front;
-        let mut points: Vec<Point> = host.iter().rev().copied().collect();
-        loop {
-            let previous = beam.previous.map(|index| beams[index as usize]);
-            let middle = beam.low.midpoint(beam.high);
-            let track = match previous.map(|previous| previous.sign) {
-                Some(1) if next_sign < 0 => middle.min(beam.low + BERTH),
-                Some(-1) if next_sign > 0 => middle.max(beam.high - BERTH),
-                _ => middle,
-            };
-            points.push(beam.axis.point(end, track));
-            let Some(previous) = previous else { break };
-            (next_sign, end, beam) = (beam.sign, track, previous);
-        }
-        if beam.role != Role::Free {
-            points.push(self.board.port_at(self.link.child, beam.sign));
-        }
-        points.reverse();
-        points
     }
 }

@@ -1,0 +1,135 @@
+//! Settling after an edit, and dragging.
+
+use std::sync::Arc;
+
+use super::*;
+use crate::rect::{distance, plus};
+
+#[test]
+fn a_new_table_lands_beside_its_parent_and_moves_no_other() {
+    let before = arranged(schema(SHOP));
+    let after = edited(&before, |diagram| add_tables(&mut diagram.schema, "reviews(id, product_id > products)"));
+    assert_eq!(map_changes(&before.sheet.placements, &after.sheet.placements).count(), 1);
+    let [new, parent] = ["reviews", "products"].map(|name| after.sheet.placements[&id(&after, name)].at);
+    assert!(distance(new, parent) < 700);
+    assert_faultless(&picture(&after));
+}
+
+#[test]
+fn a_dropped_table_leaves_nothing_behind() {
+    let (context, group) = (ContextId::random(), GroupId::random());
+    let before = edited(&arranged(schema(SHOP)), |diagram| {
+        let tables = ["orders", "items"].map(|name| id(diagram, name)).into();
+        diagram.contexts.insert(context, ContextView { tables, ..ContextView::default() });
+        diagram
+            .sheet
+            .groups
+            .insert(group, Arc::new(Group { tables: [id(diagram, "items")].into(), ..Group::default() }));
+    });
+    let after = edited(&before, |diagram| drop(diagram.schema.tables.remove(id(&before, "items"))));
+    assert!(after.sheet.groups.is_empty());
+    assert_eq!(after.contexts[&context].tables, [id(&after, "orders")].into());
+    [None, Some(context)].into_iter().for_each(|context| assert_stored(&after, context));
+}
+
+#[test]
+fn a_line_passes_through_its_waypoints_and_takes_them_along() {
+    let before = arranged(schema("orders(id) items(id, order_id > orders)"));
+    let line = *before.sheet.routes.keys().next().unwrap();
+    let pinned = vec![Point::new(-300, 900), Point::new(400, 1200)];
+    let bent = edited(&before, |diagram| Arc::make_mut(&mut diagram.sheet.routes[&line]).pinned.clone_from(&pinned));
+    let offset = Point::new(70, -30);
+    let moved = edited(&bent, |diagram| {
+        for name in ["orders", "items"] {
+            let placement = &mut diagram.sheet.placements[&id(&bent, name)];
+            placement.at = plus(placement.at, offset);
+        }
+    });
+    for (diagram, offset) in [(bent, Point::default()), (moved, offset)] {
+        let spans = diagram.sheet.routes[&line].points.iter().tuple_windows().map(|(&a, &b)| Rect::spanning(a, b));
+        assert!(pinned.iter().all(|&at| spans.clone().any(|span| span.contains(plus(at, offset)))));
+        assert_faultless(&picture(&diagram));
+        assert_stored(&diagram, None);
+    }
+}
+
+fn random_edit(diagram: &mut Diagram, step: usize, random: &mut fastrand::Rng) {
+    let table = Arc::clone(random.choice(diagram.schema.tables.sorted()).unwrap());
+    let column = Column::new(&format!("{}{step}", "wide_".repeat(random.usize(..8))), DataType::new("text"));
+    match random.u8(..5) {
+        0 | 1 => drop(diagram.schema.tables.update(table.id, |table| table.columns.insert(random.usize(..2), column))),
+        2 => add_tables(&mut diagram.schema, &format!("new{step}(id, parent_id > {})", table.name.name)),
+        3 => drop(diagram.schema.tables.remove(table.id)),
+        _ => {
+            let picture = picture(diagram);
+            let rect = picture.card(table.id).unwrap().rect;
+            let at = Point::new(random.i32(-800..3000), random.i32(-800..3000));
+            if picture.cards_in(rect.moved_to(at).grown(40)).next().is_none() {
+                diagram.sheet.placements[&table.id].at = at;
+            }
+        }
+    }
+}
+
+#[test]
+fn random_edits_keep_the_sheet_sound_and_an_updated_picture_equal_to_a_fresh_one() {
+    for seed in 0..3 {
+        let random = &mut fastrand::Rng::with_seed(seed);
+        let first = arranged(generate_schema(18, seed));
+        let (mut diagram, mut kept, mut settler) = (first.clone(), picture(&first), Settler::default());
+        for step in 0..40 {
+            let before = diagram.clone();
+            random_edit(&mut diagram, step, random);
+            settler.settle(&before, &mut diagram, &Progress::default()).unwrap();
+            let (old, changes) = (kept.clone(), kept.update(&diagram));
+            assert_eq!(kept.geometry(), picture(&diagram).geometry(), "seed {seed}, step {step}");
+            assert!(
+                old.cards()
+                    .chain(kept.cards())
+                    .all(|card| changes.cards.contains(&card.id) == (old.card(card.id) != kept.card(card.id)))
+            );
+            assert!(
+                old.lines()
+                    .chain(kept.lines())
+                    .all(|line| changes.lines.contains(&line.id) || old.line(line.id) == kept.line(line.id))
+            );
+            assert_faultless(&kept);
+            assert_stored(&diagram, None);
+        }
+        kept.update(&first);
+        assert_eq!(kept.geometry(), picture(&first).geometry());
+    }
+}
+
+#[test]
+fn a_drag_keeps_lines_attached_and_an_update_takes_it_back() {
+    let diagram = arranged(generate_schema(110, 6));
+    let mut shown = picture(&diagram);
+    let all = shown.sorted_cards().iter().map(|card| card.id).collect_vec();
+    let stored = shown.geometry();
+    for tables in [&[id(&diagram, "projects")][..], &all[7..8], &all[..30], &all] {
+        for frame in 1..12 {
+            let offset = Point::new(frame * 83, frame * -47);
+            shown.drag(tables, offset);
+            assert_eq!(shown.card(tables[0]).unwrap().rect.min, plus(diagram.sheet.placements[&tables[0]].at, offset));
+            assert_attached(&shown);
+            let area = shown.card(tables[0]).unwrap().rect;
+            assert!(shown.lines_of(tables[0]).all(|line| shown.lines_in(area).contains(&line)));
+        }
+        shown.update(&diagram);
+        assert_eq!(shown.geometry(), stored);
+    }
+}
+
+#[test]
+fn a_dragged_table_pushes_aside_the_line_that_it_covers() {
+    let diagram = edited(&arranged(schema("orders(id) items(id, order_id > orders) stray(id)")), |diagram| {
+        for (name, x, y) in [("orders", 0, 24), ("items", 1000, 0), ("stray", 500, 500)] {
+            put(diagram, name, Point::new(x, y));
+        }
+    });
+    let mut shown = picture(&diagram);
+    assert_eq!(shown.drag(&[id(&diagram, "stray")], Point::new(0, -20)).lines, []);
+    assert_eq!(shown.drag(&[id(&diagram, "stray")], Point::new(0, -470)).lines.len(), 1);
+    assert_faultless(&shown);
+}

@@ -1,7 +1,6 @@
 //! Tables and what they own. Expressions are SQL text in the schema's dialect.
 
-use std::collections::BTreeMap;
-
+use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
 use crate::{
@@ -9,8 +8,9 @@ use crate::{
 };
 
 /// Engine settings that have no field of their own, by lower-case name: `engine`, `fillfactor`,
-/// `without rowid`. A flag has an empty value.
-pub type Options = BTreeMap<Name, String>;
+/// `without rowid`. A flag has an empty value. Their order is kept, as the engine keeps it, but
+/// is no difference.
+pub type Options = IndexMap<Name, String>;
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Table {

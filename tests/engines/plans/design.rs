@@ -11,6 +11,7 @@ const TYPES: [&str; 5] = ["int", "bigint", "varchar(20)", "varchar(40)", "decima
 pub struct Design {
     pub tables: Vec<Table>,
     next_number: usize,
+    has_plain_table_names: bool,
 }
 
 #[derive(Clone, Default)]
@@ -54,6 +55,11 @@ impl Column {
 }
 
 impl Design {
+    /// MariaDB 10.11 can crash on foreign keys between renamed tables whose names need escaping.
+    pub fn new(dialect: Dialect) -> Self {
+        Self { has_plain_table_names: dialect == Dialect::MariaDb, ..Self::default() }
+    }
+
     fn fresh(&mut self, random: &mut Rng) -> (usize, String) {
         self.next_number += 1;
         let stem = random.choice(["item", "Mixed Case", "it's", "é\"`;"]).unwrap();
@@ -62,9 +68,10 @@ impl Design {
 
     pub fn edit(&mut self, random: &mut Rng) {
         let (number, name) = self.fresh(random);
+        let table_name = if self.has_plain_table_names { format!("Table{number}") } else { name.clone() };
         let choice = random.usize(..20);
         if self.tables.len() < 3 || choice == 0 {
-            return self.tables.push(Table { number, name, ..Table::default() });
+            return self.tables.push(Table { number, name: table_name, ..Table::default() });
         }
         let (own, other) = (random.usize(..self.tables.len()), random.usize(..self.tables.len()));
         let (parent, other_name) = (self.tables[other].number, self.tables[other].name.clone());
@@ -74,7 +81,7 @@ impl Design {
                 let dropped = self.tables.remove(own).number;
                 self.tables.iter_mut().for_each(|table| table.columns.retain(|column| column.parent != Some(dropped)));
             }
-            2 => table.name = name,
+            2 => table.name = table_name,
             3 => self.tables[other].name = std::mem::replace(&mut table.name, other_name),
             4 => table.has_trigger ^= true,
             5 => {

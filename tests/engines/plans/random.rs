@@ -96,7 +96,8 @@ fn check_and_fill(database: &TestDatabase, design: &mut Design, context: &str) {
 
 fn run(dialect: Dialect, seeds: std::ops::Range<u64>) {
     for seed in seeds {
-        let (mut random, database, mut design) = (Rng::with_seed(seed), TestDatabase::new(dialect), Design::default());
+        let (mut random, database, mut design) =
+            (Rng::with_seed(seed), TestDatabase::new(dialect), Design::new(dialect));
         for round in 0..6 {
             let mut edited = design.clone();
             (0..if round == 0 { 40 } else { 14 }).for_each(|_| edited.edit(&mut random));

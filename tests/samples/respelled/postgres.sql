@@ -37,7 +37,7 @@ CREATE TABLE meter (
     at spot,
     cost numeric GENERATED ALWAYS AS (rate * lo + 1) STORED,
     CONSTRAINT meter_span CHECK ("hi"  >  "lo"),
-    CHECK (rate BETWEEN 0 AND 100.5 AND ratio != 2 OR NOT live),
+    CHECK ((ratio != 2 AND rate BETWEEN 0 AND 100.5) OR NOT live),
     CHECK (kind NOT LIKE 'x%' AND kind NOT IN ('a', 'b') AND trim(kind) <> '' AND name SIMILAR TO 'a+'),
     CHECK (CASE WHEN live THEN half(lo) END IS DISTINCT FROM 3 AND extra->>'a' IS NOT NULL),
     CHECK (born < CURRENT_DATE + INTERVAL '1' DAY AND coalesce(rate, 0) / 2 >= lo AND extract(year FROM born) > 1900),

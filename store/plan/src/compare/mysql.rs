@@ -47,7 +47,7 @@ fn without_width(data_type: &DataType) -> String {
 fn copy_option(old: &Options, new: &mut Options, name: &str) {
     match old.get(name) {
         Some(value) => new.insert(name.into(), value.clone()),
-        None => new.remove(name),
+        None => new.shift_remove(name),
     };
 }
 

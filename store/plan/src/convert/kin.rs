@@ -61,7 +61,7 @@ fn convert_table(table: &mut Table, to: Dialect, lose: &mut impl FnMut(String)) 
         if constraint.has_made_up_name(Dialect::MariaDb) || constraint.options.contains_key("column") {
             constraint.name = None;
         }
-        constraint.options.remove("column");
+        constraint.options.shift_remove("column");
     }
     table.constraints.retain(|constraint| !constraint.options.contains_key("not enforced"));
     table.indexes.retain(|index| {

@@ -63,7 +63,7 @@ fn elements(text: &str) -> Vec<String> {
 }
 
 fn bytes(text: &str) -> String {
-    text.strip_prefix("\\x").map_or_else(|| text.bytes().map(|byte| format!("{byte:02x}")).collect(), str::to_lowercase)
+    text.strip_prefix("\\x").map_or_else(|| hex::encode(text), str::to_lowercase)
 }
 
 fn civil(text: &str) -> Option<DateTime> {

@@ -47,7 +47,7 @@ fn a_change_of_meaning_is_never_forgiven() {
 }
 
 #[test]
-fn what_older_servers_print_is_forgiven() {
+fn what_other_servers_print_is_forgiven() {
     check(
         Dialect::Postgres,
         true,
@@ -60,7 +60,11 @@ fn what_older_servers_print_is_forgiven() {
             ("trim(s)", "btrim((s)::text)"),
         ],
     );
-    check(Dialect::MySql, true, &[("s <> 'x'", "(`s` <> _utf8mb4'x')")]);
+    check(
+        Dialect::MySql,
+        true,
+        &[("s <> 'x'", "(`s` <> _utf8mb4'x')"), ("a OR b", "(0 <> `a`) or (0 <> `b`)"), ("'ab'", "x'6162'")],
+    );
     check(Dialect::SqlServer, true, &[("a BETWEEN 1 AND 2", "([a]>=(1) AND [a]<=(2))")]);
 }
 

@@ -78,6 +78,10 @@ fn operation(operator: &str, mut operands: Vec<Node>) -> Node {
     if let Some(positive) = operator.strip_prefix('!').filter(|rest| rest.starts_with('~')) {
         return not(operation(positive, operands));
     }
+    // MySQL prints a column that stands as a condition as `0 <> column`, and MariaDB the other way round.
+    if matches!(operator, "=" | "<>") && operands.first().is_some_and(|first| matches!(first.head, Head::Number(_))) {
+        operands.reverse();
+    }
     if matches!(operator, "and" | "or") {
         let is_same = |operand: &Node| operand.operator() == Some(operator) && operand.casts.is_empty();
         operands =
@@ -195,6 +199,9 @@ impl Builder {
                 operation(&op.to_string().to_lowercase(), children.into_iter().map(|own| self.as_test(own)).collect())
             }
             Expr::BinaryOp { op, .. } => operation(&op.to_string().to_lowercase(), children),
+            Expr::IsFalse(_) if matches!(&children.first()?.head, Head::Form(words) if words.starts_with("exists")) => {
+                not(children.pop()?)
+            }
             Expr::IsNull(_) => operation("is null", children),
             Expr::IsNotNull(_) => not(operation("is null", children)),
             Expr::IsDistinctFrom(..) => operation("is distinct from", children),
@@ -261,7 +268,12 @@ impl Builder {
                 Ok(number) if self.dialect.is_mysql_family() => Head::Number(number.to_string()),
                 _ => Head::Text(bits.clone()),
             }),
-            Value::HexStringLiteral(digits) => Node::leaf(Head::Form(format!("x'{}", digits.to_lowercase()))),
+            Value::HexStringLiteral(digits) => {
+                // MySQL prints the default of a binary column in hexadecimal.
+                let text = hex::decode(digits).ok().and_then(|bytes| String::from_utf8(bytes).ok());
+                let text = text.filter(|_| self.dialect.is_mysql_family());
+                Node::leaf(text.map_or_else(|| Head::Form(format!("x'{}", digits.to_lowercase())), Head::Text))
+            }
             other => Node::leaf(other.clone().into_string().map_or_else(|| Head::Form(other.to_string()), Head::Text)),
         }
     }

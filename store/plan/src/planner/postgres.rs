@@ -293,6 +293,6 @@ fn is_set_afterwards(option: &str) -> bool {
 
 /// Each option that differs, with its new value if it has one.
 pub fn changed_options<'o>(old: &'o Options, new: &'o Options) -> impl Iterator<Item = (&'o str, Option<&'o str>)> {
-    let names = old.keys().merge(new.keys()).dedup().filter(|&name| old.get(name) != new.get(name));
+    let names = new.keys().chain(old.keys()).unique().filter(|&name| old.get(name) != new.get(name));
     names.map(|name| (name.as_str(), new.get(name).map(String::as_str)))
 }

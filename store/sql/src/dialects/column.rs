@@ -53,7 +53,7 @@ impl Parser<'_> {
             self.conflict_clause(&mut column.options)?;
         } else if self.eat("null") {
             column.nullable = true;
-            column.options.remove(NULLS_AS_TYPE_OPTION);
+            column.options.shift_remove(NULLS_AS_TYPE_OPTION);
         } else if self.eat("default") {
             column.default = self.default_value()?;
             self.eat("with values");
@@ -183,6 +183,6 @@ fn fold_json(definition: &mut ColumnDefinition) {
     {
         definition.constraints.remove(check);
         (column.data_type, column.collation) = (DataType::new("json"), None);
-        column.options.remove("charset");
+        column.options.shift_remove("charset");
     }
 }

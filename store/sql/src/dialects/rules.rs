@@ -141,7 +141,7 @@ fn settle_implicit_indexes(table: &mut Table) {
     });
     table.indexes.retain(|_| needed.next().unwrap_or(true));
     for at in 0..table.indexes.len() {
-        if let Some(name) = table.indexes[at].options.remove(FOR_FOREIGN_KEY) {
+        if let Some(name) = table.indexes[at].options.shift_remove(FOR_FOREIGN_KEY) {
             let columns = usable_columns(&table.indexes[at]);
             table.indexes[at].name = if name.is_empty() { key_name(table, &columns) } else { name.into() };
         }
@@ -159,10 +159,10 @@ fn character_width(charset: &str) -> u8 {
 }
 
 fn settle_character_sets(before: Option<&Table>, table: &mut Table) {
-    let is_converted = table.options.remove(CONVERTED).is_some();
+    let is_converted = table.options.shift_remove(CONVERTED).is_some();
     for column in &mut table.columns {
         if is_converted {
-            let former = column.options.remove("charset").or_else(|| before?.options.get("charset").cloned());
+            let former = column.options.shift_remove("charset").or_else(|| before?.options.get("charset").cloned());
             column.collation = None;
             // A text type grows, so as to hold as many characters as before.
             let widths =

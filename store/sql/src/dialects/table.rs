@@ -219,7 +219,7 @@ fn settle_autoincrement(elements: &mut [TableElement]) {
     });
     let mut numbered = None;
     for constraint in constraints {
-        if let (Some(_), Rule::PrimaryKey(key)) = (constraint.options.remove(AUTOINCREMENT), &constraint.rule) {
+        if let (Some(_), Rule::PrimaryKey(key)) = (constraint.options.shift_remove(AUTOINCREMENT), &constraint.rule) {
             numbered = key.parts.first().and_then(PartDefinition::column_name).cloned();
         }
     }

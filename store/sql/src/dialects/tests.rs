@@ -109,7 +109,7 @@ fn scripts_from_sql_servers_tools_are_read_whole() {
     assert_eq!((kite.comment.as_deref(), kite.columns[1].comment.as_deref()), (Some("Flies"), Some("Tip to tip")));
     let half = kite.columns[3].generated.as_ref().unwrap();
     assert_eq!((half.expression.as_str(), half.stored), ("[Span]/(2)", true));
-    assert_eq!(kite.constraints[0].options, [("fillfactor".into(), "90".into())].into());
+    assert_eq!(kite.constraints[0].options, crowfoot_schema::Options::from([("fillfactor".into(), "90".into())]));
 
     let sale = schema.find_table("Sale").unwrap();
     assert_eq!(

@@ -186,6 +186,6 @@ pub(super) fn set_tablespace(options: &mut Options, name: &str) {
 pub(super) fn set_option(options: &mut Options, name: &str, value: Option<&str>) {
     match value {
         Some(value) => options.insert(name.into(), value.to_owned()),
-        None => options.remove(name),
+        None => options.shift_remove(name),
     };
 }

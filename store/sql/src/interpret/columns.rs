@@ -16,7 +16,7 @@ impl Interpreter {
             (self.read_type(&declared.data_type)?, self.read_default(declared.default.as_deref()));
         // A SQL Server column that says nothing takes its alias type's NOT NULL.
         let mut column = Column { data_type, default, ..declared.clone() };
-        if column.options.remove(NULLS_AS_TYPE_OPTION).is_some() {
+        if column.options.shift_remove(NULLS_AS_TYPE_OPTION).is_some() {
             let kind = self.schema.user_type(&column.data_type).map(|user_type| &user_type.kind);
             column.nullable &= !matches!(kind, Some(TypeKind::Domain(domain)) if domain.not_null);
         }
@@ -186,7 +186,7 @@ impl Interpreter {
                 let default = self.read_default(default.as_deref());
                 apply(self, &|it| {
                     it.default = default.clone();
-                    it.options.remove(DEFAULT_NAME_OPTION);
+                    it.options.shift_remove(DEFAULT_NAME_OPTION);
                 })
             }
             ColumnChange::SetNamedDefault { name, expression } => apply(self, &|it| {

@@ -155,7 +155,7 @@ impl Interpreter {
     fn copy_table(&mut self, table: &mut Table, like: &Like, additions: &mut Additions) -> Result {
         if let (None, Some(_)) = (self.find_relation(&like.table), self.find_type(&like.table)) {
             let copied = self.take_from_type(table, Some(&like.table));
-            table.options.remove("of type");
+            table.options.shift_remove("of type");
             return copied;
         }
         let model = self.relation_named(&like.table)?;

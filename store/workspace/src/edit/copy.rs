@@ -138,7 +138,7 @@ fn create_like(table: &Table, name: &QualifiedName) -> Statement {
 /// A numbered column gets a sequence of its own.
 fn column_like(original: &Column) -> Column {
     let mut column = Column { id: ColumnId::random(), inherited: false, former_names: Vec::new(), ..original.clone() };
-    column.options.remove(DEFAULT_NAME_OPTION);
+    column.options.shift_remove(DEFAULT_NAME_OPTION);
     if let Some(identity) = &mut column.identity {
         identity.sequence_name = None;
     }

@@ -226,11 +226,7 @@ impl App {
         let (table, column) = match found {
             Found::Table(table) => (table, None),
             Found::Column(table, column) => (table, Some(column)),
-            Found::Type(id) => {
-                tab.view_mut().select([]);
-                tab.view_mut().user_type = Some(id);
-                return;
-            }
+            Found::Type(id) => return tab.view_mut().go_to_type(id),
         };
         if tab.view_mut().go_to(table, column) || tab.is_read_only() {
             return;

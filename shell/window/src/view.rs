@@ -1,5 +1,6 @@
 //! A scene with a camera on it, and what the person has picked there.
 
+use crowfoot_analysis::search::columns_of_type;
 use crowfoot_layout::{Picture, Rect};
 use crowfoot_render::{Camera, Canvas, Item, Scene};
 use crowfoot_schema::{ColumnId, ConstraintId, Diagram, Note, NoteId, Point, TableId, TypeId};
@@ -14,7 +15,7 @@ const FLIGHT_SECONDS: f64 = 0.32;
 const REVEAL_MARGIN: f32 = 32.0;
 const TOOLBAR_HEIGHT: f32 = 36.0;
 /// In-place editors are drawn at natural size, and would dwarf a card that is much smaller.
-const EDITING_ZOOM: f32 = 0.8;
+const LEAST_EDITING_ZOOM: f32 = 0.7;
 
 /// Where the camera should go. It is worked out on each frame, since panels may open on the way.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -50,6 +51,8 @@ pub struct View {
     pub row: Option<(TableId, ColumnId)>,
     /// A type has no card, but can be selected for the inspector.
     pub user_type: Option<TypeId>,
+    /// The columns that have that type.
+    pub type_uses: Vec<(TableId, ColumnId)>,
     /// Lit without being selected.
     pub lit: Vec<Item>,
     /// Where the pointer is on the canvas, or where it opened the context menu.
@@ -74,6 +77,7 @@ impl View {
             selection: Vec::new(),
             row: None,
             user_type: None,
+            type_uses: Vec::new(),
             lit: Vec::new(),
             pointer: None,
             minimap: Cached::default(),
@@ -112,7 +116,18 @@ impl View {
 
     pub fn select(&mut self, items: impl IntoIterator<Item = Item>) {
         self.selection = items.into_iter().unique().filter(|&item| self.scene.bounds_of(item).is_some()).collect();
-        (self.row, self.user_type) = (None, None);
+        (self.row, self.user_type, self.type_uses) = (None, None, Vec::new());
+    }
+
+    /// Lights the tables that use the type, and flies to them.
+    pub fn go_to_type(&mut self, id: TypeId) {
+        self.select([]);
+        (self.user_type, self.type_uses) = (Some(id), columns_of_type(&self.diagram().schema, id));
+        if let Some(area) =
+            Rect::around(self.type_uses.iter().filter_map(|&(table, _)| self.scene.bounds_of(Item::Card(table))))
+        {
+            self.fly(Aim::Fit(area));
+        }
     }
 
     pub fn select_row(&mut self, table: TableId, column: Option<ColumnId>) {
@@ -214,7 +229,11 @@ impl View {
                 .map_or(Camera::new(from.size, from.pixels_per_point), |all| self.fitted(from, all)),
             Aim::Fit(area) => self.fitted(from, area),
             Aim::Show(area) => from.showing(area),
-            Aim::Edit(area) if from.zoom < EDITING_ZOOM => Camera { zoom: 1.0, ..from.fitted(area) },
+            Aim::Edit(area) if from.zoom < LEAST_EDITING_ZOOM => {
+                let mut nearer = from;
+                nearer.zoom_about(from.screen_from_canvas(area.min), 1.0 / from.zoom);
+                self.revealing(nearer, area)
+            }
             Aim::Reveal(area) | Aim::Edit(area) => self.revealing(from, area),
             Aim::Exactly { centre, zoom } => Camera { centre, zoom, ..from },
         }

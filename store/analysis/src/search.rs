@@ -9,7 +9,7 @@ use crowfoot_schema::{ColumnId, Name, Schema, TableId, TypeId};
 use indexmap::IndexSet;
 use nucleo_matcher::pattern::{Atom, AtomKind, CaseMatching, Normalization};
 use nucleo_matcher::{Config, Matcher, Utf32Str, Utf32String};
-use rustc_hash::FxBuildHasher;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 /// The words of a query past these are ignored.
 const MOST_WORDS: usize = 8;
@@ -120,6 +120,18 @@ impl SearchIndex {
         ranked.sort_unstable();
         Matches { best: ranked.iter().map(|&(.., place)| self.entries[place].found).collect(), total }
     }
+}
+
+/// The columns that have one of the schema's own types, itself or as an array, by their tables' names.
+pub fn columns_of_type(schema: &Schema, id: TypeId) -> Vec<(TableId, ColumnId)> {
+    let mut is_it = FxHashMap::default();
+    let tables = schema.tables.sorted().into_iter().filter(|table| table.partition_of.is_none());
+    let columns = tables.flat_map(|table| table.columns.iter().map(move |column| (table.id, column)));
+    let uses = columns.filter(|(_, column)| {
+        let find = || schema.user_type(&column.data_type).is_some_and(|found| found.id == id);
+        *is_it.entry(column.data_type.as_str()).or_insert_with(find)
+    });
+    uses.map(|(table, column)| (table, column.id)).collect()
 }
 
 /// The places of the candidates that match every word, the best first. A blank query keeps all, in order.

@@ -12,6 +12,7 @@ use crate::{Action, App, Tab};
 
 /// Work that ends sooner than this is never shown.
 const SHOWN_AFTER_SECONDS: f64 = 0.15;
+const LEAST_FOR_HINTS: f32 = 420.0;
 const PROGRESS_SECONDS: f32 = 0.15;
 
 fn small(ui: &mut Ui, text: &str) -> egui::Response {
@@ -26,7 +27,7 @@ pub fn status(ui: &mut Ui, app: &mut App) {
             facts(ui, app);
             kit::trailing(ui, |ui| {
                 trailing_items(ui, app);
-                if let Some(hint) = app.tab().map(hint) {
+                if let Some(hint) = app.tab().map(hint).filter(|_| ui.available_width() > LEAST_FOR_HINTS) {
                     ui.centered_and_justified(|ui| small(ui, hint));
                 }
             });

@@ -142,9 +142,11 @@ impl ColumnEditor {
                 (self.field, self.picked) = (label, None);
             }
         }
-        for (icon, label, is_on) in
-            [(Icon::KEY, "Primary key", primary), (Icon::DOT, "Not null", required), (Icon::UNIQUE, "Unique", unique)]
-        {
+        for (icon, label, is_on) in [
+            (Icon::KEY, "Primary key", primary),
+            (Icon::REQUIRED, "Not null", required),
+            (Icon::UNIQUE, "Unique", unique),
+        ] {
             *is_on ^= ui.add(Button::tool(icon, label).selected(*is_on)).clicked();
         }
     }

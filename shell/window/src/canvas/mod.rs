@@ -21,6 +21,8 @@ use crate::{Action, App, View, focus, kit, overlay};
 
 /// Between the canvas's edge and what floats over it.
 const INSET: f32 = 12.0;
+/// On a smaller canvas the minimap would hide more than it shows.
+const LEAST_WITH_MINIMAP: f32 = 480.0;
 const DWELL_SECONDS: f64 = 0.12;
 /// The zoom for each point that the wheel scrolls.
 const WHEEL_ZOOM: f32 = 1.0 / 220.0;
@@ -66,7 +68,8 @@ pub fn show(ui: &mut Ui, app: &mut App) {
         point_at(ui, response, view, hit, can_edit);
     }
     view.scene.set_theme(kit::theme(ui));
-    let (selected, lit) = (view.selection.clone(), view.lit.clone());
+    let selected = view.selection.clone();
+    let lit = view.lit.iter().copied().chain(view.type_uses.iter().map(|&(table, _)| Item::Card(table))).collect();
     let emphasis = Emphasis { selected, hovered: dwelt_on(ui, view, hit), lit, row: view.row };
     view.scene.set_emphasis(if is_relating { Emphasis { row: drop_target, ..Emphasis::default() } } else { emphasis });
 }
@@ -225,7 +228,7 @@ fn floaters(ui: &mut Ui, app: &mut App, rect: egui::Rect) -> Option<()> {
     }
     if app.shows_bars {
         let taken = toolbar::show(ui, app, rect);
-        if app.preferences.shows_minimap {
+        if app.preferences.shows_minimap && app.tab()?.editor.is_none() && rect.size().min_elem() > LEAST_WITH_MINIMAP {
             let is_moving = app.tab()?.gesture.is_some();
             minimap::show(ui, app.view_mut()?, taken, is_moving);
         }

@@ -41,14 +41,15 @@ fn places(map: &ContextMap, room: Rect) -> FxHashMap<ContextId, Rect> {
     map.views.iter().enumerate().map(|(place, &id)| (id, Rect::from_center_size(at(place), size))).collect()
 }
 
-/// It bends to its right, so that the arrow back does not cover it. Gives its middle.
+/// It bends to its right, so that the arrow back does not cover it. Gives the place of its count,
+/// short of the middle, where arrows cross.
 fn paint_arrow(ui: &Ui, from: Rect, to: Rect, stroke: Stroke) -> Pos2 {
     let bend = from.center().lerp(to.center(), 0.5) + (to.center() - from.center()).normalized().rot90() * 36.0;
     let edge = |node: Rect| node.expand(3.0).intersects_ray_from_center((bend - node.center()).normalized());
     let curve =
         QuadraticBezierShape::from_points_stroke([edge(from), bend, edge(to)], false, Color32::TRANSPARENT, stroke);
     let (tip, back) = (edge(to), (bend - edge(to)).normalized() * 9.0);
-    let middle = curve.sample(0.5);
+    let middle = curve.sample(0.36);
     ui.painter().add(curve);
     ui.painter().add(Shape::convex_polygon(
         vec![tip, tip + back + back.rot90() * 0.45, tip + back - back.rot90() * 0.45],

@@ -49,6 +49,8 @@ pub fn pick_dialect(ui: &mut Ui, label: &str, dialect: &mut Option<Dialect>, oth
 pub struct Open {
     path: PathField,
     dialect: Option<Dialect>,
+    /// The text that was last found to name nothing.
+    missing: Option<String>,
 }
 
 impl Dialog for Open {
@@ -68,8 +70,13 @@ impl Dialog for Open {
         let is_chosen =
             self.path.show(ui, app, "Path", &[("Choose file…", Browse::File), ("Choose folder…", Browse::Folder)]);
         pick_dialect(ui, "Dialect of SQL text", &mut self.dialect, "Detect it");
-        if confirmed(ui, Button::new("Open").primary(), !self.path.is_blank() && self.path.path().exists()) || is_chosen
-        {
+        if self.missing.as_ref() == Some(&self.path.text) {
+            kit::problem(ui, "there is no such file or folder");
+        }
+        let opens = confirmed(ui, Button::new("Open").primary(), !self.path.is_blank()) || is_chosen;
+        if opens && !self.path.path().exists() {
+            self.missing = Some(self.path.text.clone());
+        } else if opens {
             app.open_path(self.path.path(), crowfoot_source::Options { dialect: self.dialect, ..Default::default() });
             ui.close();
         }
@@ -85,10 +92,11 @@ pub struct SaveAs {
 impl SaveAs {
     pub fn new(app: &App) -> Option<Self> {
         let state = app.state()?;
-        let path = state
+        let mut path = state
             .file
             .as_deref()
             .map_or_else(|| PathField::suggesting(app, &diagram_file::file_name(state.name())), PathField::of);
+        path.suffix = diagram_file::SUFFIX;
         Some(Self { diagram: state.id, own_file: state.file.clone(), path })
     }
 }

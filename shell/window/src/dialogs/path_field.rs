@@ -21,6 +21,10 @@ pub struct PathField {
     browsing: Option<Task<Option<PathBuf>>>,
     /// The system's dialog has already asked before replacing this one.
     agreed: Option<PathBuf>,
+    /// The dialog was cancelled, or this desktop has none, and the two cannot be told apart.
+    came_back_empty: bool,
+    /// Added to a name that has no extension.
+    pub suffix: &'static str,
 }
 
 impl PathField {
@@ -42,15 +46,19 @@ impl PathField {
     pub fn path(&self) -> PathBuf {
         let typed = Path::new(self.text.trim());
         let expanded = typed.strip_prefix("~").ok().zip(std::env::home_dir()).map(|(rest, home)| home.join(rest));
-        expanded.or_else(|| std::path::absolute(typed).ok()).unwrap_or_default()
+        let mut path = expanded.or_else(|| std::path::absolute(typed).ok()).unwrap_or_default();
+        if path.extension().is_none() && !path.is_dir() {
+            path.as_mut_os_string().push(self.suffix);
+        }
+        path
     }
 
     /// Whether writing there would replace a file that the person has not been asked about.
-    pub fn would_replace(&self) -> bool {
+    fn would_replace(&self) -> bool {
         self.path().exists() && self.agreed != Some(self.path())
     }
 
-    pub fn browse(&mut self, app: &mut App, kind: Browse) {
+    fn browse(&mut self, app: &mut App, kind: Browse) {
         let (path, mut dialog) = (self.path(), AsyncFileDialog::new());
         if let Some((folder, name)) = path.parent().zip(path.file_name()) {
             dialog = dialog.set_directory(folder).set_file_name(name.to_string_lossy());
@@ -65,12 +73,13 @@ impl PathField {
     }
 
     /// Says whether the system's dialog has just given a path.
-    pub fn has_been_chosen(&mut self) -> bool {
-        let chosen = Task::take(&mut self.browsing).flatten();
+    fn has_been_chosen(&mut self) -> bool {
+        let Some(chosen) = Task::take(&mut self.browsing) else { return false };
+        self.came_back_empty = chosen.is_none();
         chosen.map(|path| (self.text, self.agreed) = (path.display().to_string(), Some(path))).is_some()
     }
 
-    /// Says the same.
+    /// Says whether the system's dialog has just given a path that needs no further question.
     pub fn show(&mut self, ui: &mut Ui, app: &mut App, label: &str, buttons: &[(&str, Browse)]) -> bool {
         kit::caption(ui, label);
         ui.horizontal(|ui| {
@@ -83,7 +92,10 @@ impl PathField {
                 ui.add(Field::new(&mut self.text, label).mono().autofocus());
             });
         });
-        self.has_been_chosen()
+        if self.came_back_empty {
+            kit::muted(ui, "Nothing was chosen. You can also type the path.");
+        }
+        self.has_been_chosen() && !self.would_replace()
     }
 
     /// The button that writes to this path. Replacing a file takes a click, not Enter.

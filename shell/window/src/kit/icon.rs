@@ -103,7 +103,17 @@ impl Icon {
         Arc([9, 14, 5, 5], 90, 270),
         Line(&[9, 19, 13, 19]),
     ]);
+    pub const REFERENCE: Self = Self(&[
+        Arc([7, 12, 5, 5], 90, 270),
+        Arc([17, 12, 5, 5], -90, 90),
+        Line(&[7, 7, 10, 7]),
+        Line(&[7, 17, 10, 17]),
+        Line(&[14, 7, 17, 7]),
+        Line(&[14, 17, 17, 17]),
+        Line(&[8, 12, 16, 12]),
+    ]);
     pub const REFRESH: Self = Self(&[Arc([12, 12, 8, 8], 15, 330), Line(&[20, 3, 20, 9, 14, 9])]);
+    pub const REQUIRED: Self = Self(&[Loop(&[12, 7, 17, 12, 12, 17, 7, 12]), Dot([12, 12, 3])]);
     pub const SAVE: Self = Self(&[
         Loop(&[4, 4, 16, 4, 20, 8, 20, 20, 4, 20]),
         Line(&[8, 20, 8, 13, 16, 13, 16, 20]),

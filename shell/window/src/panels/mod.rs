@@ -11,6 +11,9 @@ pub use welcome::{Welcome, blank_sheet, welcome};
 
 use crate::App;
 
+/// In a narrower window, the list on the left makes way for a drawer.
+const ROOM_FOR_BOTH: f32 = 1020.0;
+
 /// The panel on the right. With none open, the inspector comes whenever something is selected.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Drawer {
@@ -28,7 +31,8 @@ pub fn show(ui: &mut Ui, app: &mut App) {
     if app.tab().is_none_or(|tab| tab.is_read_only()) {
         return;
     }
-    if app.preferences.shows_sidebar {
+    let has_drawer = app.drawer.is_some() || app.tab().is_some_and(|tab| tab.inspector.is_shown);
+    if app.preferences.shows_sidebar && (!has_drawer || ui.available_width() > ROOM_FOR_BOTH) {
         sidebar::show(ui, app);
     }
     let closes = match app.drawer {

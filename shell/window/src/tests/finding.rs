@@ -16,6 +16,16 @@ fn search_flies_to_a_column() {
 }
 
 #[test]
+fn search_finds_a_type_and_the_columns_that_use_it() {
+    let mut person = Person::with("CREATE TYPE mood AS ENUM ('calm'); CREATE TABLE cats (moods mood[], age int);");
+    person.chord(COMMAND, Key::F);
+    person.types("mood\n");
+    assert!(person.sees("Used by 1 column"));
+    person.clicks("cats.moods");
+    assert_eq!(person.names(person.view().selected_cards()), "cats");
+}
+
+#[test]
 fn a_table_is_found_its_neighbours_gathered_and_a_related_table_added() {
     let mut person = Person::with(LIBRARY);
     person.chord(COMMAND, Key::F);

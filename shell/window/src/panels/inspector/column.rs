@@ -42,9 +42,9 @@ fn rows(ui: &mut Ui, app: &mut App, table: &Table, places: Range<usize>, open: O
         let (icon, colour) = if table.primary_key().contains(&column.id) {
             (Icon::KEY, colours.key)
         } else if table.relations().any(|(_, key)| key.columns.contains(&column.id)) {
-            (Icon::LINK, colours.accent)
+            (Icon::REFERENCE, colours.accent)
         } else {
-            (Icon::COLUMN, colours.faint)
+            (if column.nullable { Icon::COLUMN } else { Icon::REQUIRED }, colours.faint)
         };
         let data_type = format!("{}{}", column.data_type.abbreviated(), if column.nullable { "?" } else { "" });
         let response = ui.add(

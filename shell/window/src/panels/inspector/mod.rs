@@ -24,7 +24,7 @@ const USUAL_WIDTH: f32 = 330.0;
 
 #[derive(Default)]
 pub struct Inspector {
-    is_shown: bool,
+    pub is_shown: bool,
     form: Option<constraints::Form>,
     /// The constraint or index whose details are open, by the text of its id.
     opened: Option<String>,

@@ -1,11 +1,12 @@
 //! An enum, a domain or another of the schema's own types in the inspector.
 
+use crowfoot_analysis::search::Found;
 use crowfoot_schema::{Label, TypeId, TypeKind};
 use crowfoot_workspace::edit::Command;
 use egui::Ui;
 
 use crate::bars::action_button;
-use crate::kit::{self, Button, Icon, LiveField};
+use crate::kit::{self, Button, Icon, LiveField, Row};
 use crate::{Action, App};
 
 pub fn show(ui: &mut Ui, app: &mut App, id: TypeId) -> Option<()> {
@@ -34,6 +35,14 @@ pub fn show(ui: &mut Ui, app: &mut App, id: TypeId) -> Option<()> {
     if let Some(text) = definition {
         kit::code(ui, &text);
     }
+    let uses = app.view()?.type_uses.clone();
+    kit::section(ui, &format!("Used by {}", kit::counted(uses.len(), "column")), None);
+    kit::rows(ui, uses.len(), |ui, place| {
+        let found = Found::Column(uses[place].0, uses[place].1);
+        if ui.add(Row::new(&found.name(&state.diagram.schema)).icon(Icon::COLUMN)).clicked() {
+            app.go_to(found);
+        }
+    });
     ui.add_space(8.0);
     action_button(ui, app, Action::Delete, Button::new("Drop type").icon(Icon::TRASH).colour(kit::colours(ui).danger));
     Some(())

@@ -3,7 +3,10 @@
 use std::sync::Arc;
 
 use crowfoot_log::{Author, Cause, Head, Mark, Reading, Stacks};
-use crowfoot_schema::{Conflict, Diagram, DiagramId, Estimates, Merged, Schema, Table, counted, merge, take_theirs};
+use crowfoot_schema::{
+    Conflict, Diagram, DiagramId, Estimates, Identified, Merged, Object, Objects, Schema, Table, counted, merge,
+    take_theirs,
+};
 use serde::{Deserialize, Serialize};
 
 use crate::import::Content;
@@ -80,7 +83,10 @@ impl Turn<'_> {
         let head = self.head.clone();
         let now = &head.diagram;
         let (theirs, estimates) = recognise(&head, &fresh.schema, &reading.estimates)?;
-        let base = head.source.clone().unwrap_or_else(|| as_the_source_has_it(&head.saved.schema, &theirs));
+        let base = head.source.clone().unwrap_or_else(|| match &now.properties.origin {
+            Some(origin) if origin.is_database => in_common(&theirs, &now.schema),
+            _ => as_the_source_has_it(&head.saved.schema, &theirs),
+        });
         let Merged { diagram, mut conflicts } = merge(&with_schema(now, &base), now, &with_schema(now, &theirs));
         let mut after = if diagram == *now { diagram } else { self.finish(diagram)? };
         let command = fresh.properties.origin.as_ref().and_then(|origin| origin.password_command.clone());
@@ -132,7 +138,36 @@ fn recognise(head: &Head, fresh: &Schema, estimates: &Estimates) -> Result<(Sche
     Ok((schema, estimates))
 }
 
-/// Stands in for the last reading on a clone, which has none: the saved schema without what people
+/// Stands in for the last reading of a database on a clone, which has none. The file may hold design
+/// that is not migrated yet, so nothing in it gives way: only what it lacks counts as new.
+fn in_common(database: &Schema, design: &Schema) -> Schema {
+    fn keep<T: Object>(objects: &mut Objects<T>, known: &Objects<T>) {
+        objects.retain(|object| known.contains(object.id()));
+    }
+    fn keep_parts<T: Identified>(parts: &mut Vec<T>, known: &[T]) {
+        parts.retain(|part| known.iter().any(|other| other.id() == part.id()));
+    }
+    let mut common = database.clone();
+    keep(&mut common.namespaces, &design.namespaces);
+    keep(&mut common.extensions, &design.extensions);
+    keep(&mut common.types, &design.types);
+    keep(&mut common.sequences, &design.sequences);
+    keep(&mut common.tables, &design.tables);
+    keep(&mut common.views, &design.views);
+    keep(&mut common.functions, &design.functions);
+    keep(&mut common.triggers, &design.triggers);
+    keep(&mut common.attachments, &design.attachments);
+    for known in design.tables.iter() {
+        common.tables.update(known.id, |table| {
+            keep_parts(&mut table.columns, &known.columns);
+            keep_parts(&mut table.constraints, &known.constraints);
+            keep_parts(&mut table.indexes, &known.indexes);
+        });
+    }
+    common
+}
+
+/// Stands in for the last reading of a file or a folder on a clone: the saved schema without what people
 /// add in a diagram and a source does not hold.
 fn as_the_source_has_it(saved: &Schema, source: &Schema) -> Schema {
     let strip = |table: &Arc<Table>| {

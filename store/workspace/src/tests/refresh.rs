@@ -68,3 +68,21 @@ fn a_clone_that_never_read_the_source_keeps_descriptions_and_virtual_relations()
     assert_eq!(refreshed.after.schema.find_table("users"), refreshed.before.schema.find_table("users"));
     assert_eq!(store.columns("orders"), "id integer, user_id integer");
 }
+
+#[test]
+fn a_clones_first_reading_of_its_database_keeps_design_that_is_not_migrated() {
+    let mut store = Store::new();
+    store.edit("orders", |table| table.columns[2].name = "amount".into());
+    store.edit("orders", add("note"));
+    let from_database = |diagram: &mut Diagram| {
+        diagram.properties.origin.get_or_insert_default().is_database = true;
+        Ok(String::new())
+    };
+    store.workspace.edit(store.id, &me(), PLAIN, from_database).unwrap();
+    let file = store.workspace.save(store.id, Some(&store.path(""))).unwrap();
+    store.workspace.delete(store.id).unwrap();
+    store.id = store.workspace.open_file(&file, &me()).unwrap();
+    refresh(&store, &SHOP.replace("name text", "name text, born date"));
+    assert_eq!(store.columns("orders"), "id integer, user_id integer, amount integer, note text");
+    assert!(store.columns("users").ends_with("born date") && store.state().conflicts.is_empty());
+}

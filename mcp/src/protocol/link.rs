@@ -1,9 +1,8 @@
 //! The way to the store's owner and the window, which all connections of a process share.
 
 use std::env;
-use std::os::unix::process::CommandExt;
 use std::path::PathBuf;
-use std::process::{Command, Stdio};
+use std::process::Command;
 use std::sync::{Arc, Once};
 use std::time::{Duration, Instant};
 
@@ -60,10 +59,9 @@ impl Link {
         self.client.home().has_window()
     }
 
-    /// The window outlives the agent, so it shares neither its streams nor its Ctrl-C.
     pub async fn start_window(&self) -> Result<()> {
         let mut command = Command::new(program());
-        command.process_group(0).stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
+        crowfoot_owner::detach(&mut command);
         let spawned = tokio::process::Command::from(command).spawn();
         let mut child = spawned.or_else(|cause| refuse(format!("cannot start the window: {cause}")))?;
         let started = Instant::now();

@@ -206,5 +206,6 @@ fn write_journal(folder: &Path, records: impl IntoIterator<Item = Result<Record>
 }
 
 fn sync_folder(folder: &Path) -> std::io::Result<()> {
-    File::open(folder)?.sync_all()
+    // Windows cannot open a folder as a file, and journals its entries itself.
+    if cfg!(windows) { Ok(()) } else { File::open(folder)?.sync_all() }
 }

@@ -2,9 +2,7 @@
 
 use std::fs::{self, File};
 use std::io::{self, BufReader};
-use std::os::unix::net::UnixStream;
-use std::os::unix::process::CommandExt;
-use std::process::{Child, Command, Stdio};
+use std::process::{Child, Command};
 use std::sync::Arc;
 use std::thread;
 use std::time::{Duration, Instant};
@@ -14,6 +12,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use crate::home::{HOME_VARIABLE, SOCKET};
+use crate::system::{UnixStream, detach};
 use crate::wire::{self, Heading, LEAVE, Status, VERSION};
 use crate::{Home, OwnerError, Result, failed};
 
@@ -77,7 +76,7 @@ impl Client {
     fn connect(&self) -> Result<UnixStream> {
         let (started, mut child) = (Instant::now(), Reaped(None));
         loop {
-            let cause = match self.home.with_socket(UnixStream::connect_addr) {
+            let cause = match self.home.connect() {
                 Ok(stream) => return Ok(stream),
                 Err(cause) => cause,
             };
@@ -101,14 +100,13 @@ impl Client {
         }
     }
 
-    /// The owner outlives its starter, so it shares neither its streams, its folder nor its Ctrl-C.
     fn start_owner(&self) -> Result<Child> {
         self.home.prepare()?;
         let log = self.home.run_file(OWNER_LOG);
         let errors = File::create(&log).map_err(failed("create", &log))?;
         let mut command = (self.start)();
-        command.env(HOME_VARIABLE, self.home.path()).current_dir("/").process_group(0);
-        let spawned = command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(errors).spawn();
+        command.env(HOME_VARIABLE, self.home.path()).current_dir("/");
+        let spawned = detach(&mut command).stderr(errors).spawn();
         spawned.map_err(failed("start", command.get_program().as_ref()))
     }
 
@@ -138,5 +136,5 @@ fn exchange(stream: &UnixStream, heading: &Heading, body: &[u8], progress: &Prog
 /// The lock, not an answer, tells whether the owner has left.
 pub(crate) fn ask_to_leave(home: &Home) {
     let heading = Heading { service: LEAVE.to_owned(), ..Heading::default() };
-    let _ = home.with_socket(UnixStream::connect_addr).and_then(|stream| wire::send(&stream, &heading, b""));
+    let _ = home.connect().and_then(|stream| wire::send(&stream, &heading, b""));
 }

@@ -1,18 +1,16 @@
 //! The data folder, and the locks and socket inside it.
 
-use std::fs::{self, DirBuilder, File, Permissions, TryLockError};
+use std::fs::{File, TryLockError};
 use std::io;
-use std::os::unix::fs::{DirBuilderExt, PermissionsExt, symlink};
-use std::os::unix::net::SocketAddr;
 use std::path::{Path, PathBuf};
 
+use crate::system::{UnixListener, UnixStream, create_private_folder, with_socket};
 use crate::{OwnerError, Result, failed};
 
 pub(crate) const HOME_VARIABLE: &str = "CROWFOOT_HOME";
 pub(crate) const OWNER_LOCK: &str = "owner.lock";
 pub(crate) const WINDOW_LOCK: &str = "window.lock";
 pub(crate) const SOCKET: &str = "owner.sock";
-const ONLY_THIS_USER: u32 = 0o700;
 
 #[derive(Clone, Debug)]
 pub struct Home(PathBuf);
@@ -51,21 +49,14 @@ impl Home {
     /// Creates the socket's folder, which no other user can enter.
     pub(crate) fn prepare(&self) -> Result<()> {
         let folder = self.run_folder();
-        (DirBuilder::new().recursive(true).mode(ONLY_THIS_USER).create(&folder))
-            .and_then(|()| fs::set_permissions(&folder, Permissions::from_mode(ONLY_THIS_USER)))
-            .map_err(failed("create", &folder))
+        create_private_folder(&folder).map_err(failed("create", &folder))
     }
 
-    /// A socket's address holds only about a hundred bytes, so a deep folder is reached through a
-    /// short-lived link.
-    pub(crate) fn with_socket<T>(&self, open: impl FnOnce(&SocketAddr) -> io::Result<T>) -> io::Result<T> {
-        if let Ok(address) = SocketAddr::from_pathname(self.run_file(SOCKET)) {
-            return open(&address);
-        }
-        let private =
-            tempfile::Builder::new().permissions(Permissions::from_mode(ONLY_THIS_USER)).tempdir_in("/tmp")?;
-        let link = private.path().join("run");
-        symlink(self.run_folder(), &link)?;
-        open(&SocketAddr::from_pathname(link.join(SOCKET))?)
+    pub(crate) fn listen(&self) -> io::Result<UnixListener> {
+        with_socket(&self.run_folder(), SOCKET, |socket| UnixListener::bind(socket))
+    }
+
+    pub(crate) fn connect(&self) -> io::Result<UnixStream> {
+        with_socket(&self.run_folder(), SOCKET, |socket| UnixStream::connect(socket))
     }
 }

@@ -9,6 +9,7 @@ mod client;
 mod election;
 mod home;
 mod server;
+mod system;
 #[cfg(test)]
 mod tests;
 mod wire;
@@ -20,6 +21,7 @@ pub use client::Client;
 pub use election::{Claim, Role, claim};
 pub use home::Home;
 pub use server::{Call, Owner, Services};
+pub use system::detach;
 
 pub type Result<T> = std::result::Result<T, OwnerError>;
 

@@ -3,7 +3,6 @@
 use std::collections::HashMap;
 use std::io::{BufReader, Read};
 use std::net::Shutdown;
-use std::os::unix::net::{UnixListener, UnixStream};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -15,6 +14,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use crate::home::SOCKET;
+use crate::system::{UnixListener, UnixStream};
 use crate::wire::{self, Heading, LEAVE, Status, VERSION};
 use crate::{Claim, Result, Role, failed};
 
@@ -89,7 +89,7 @@ impl Claim {
         let socket = self.home.run_file(SOCKET);
         // One that is there was left by an owner that crashed.
         let _ = fs::remove_file(&socket);
-        let listener = self.home.with_socket(UnixListener::bind_addr).map_err(failed("listen on", &socket))?;
+        let listener = self.home.listen().map_err(failed("listen on", &socket))?;
         let activity =
             Mutex::new(Activity { phase: Phase::Serving, running: HashMap::new(), last_call: Instant::now() });
         let server =
@@ -199,6 +199,6 @@ impl Drop for Owner {
         drop(activity);
         self.closers.drain(..).for_each(|close| close());
         // Wakes the accepting thread so that it ends. The socket's file stays for the next owner to replace.
-        let _ = self.claim.home.with_socket(UnixStream::connect_addr);
+        let _ = self.claim.home.connect();
     }
 }

@@ -1,7 +1,6 @@
 //! A connection carries one call: two lines of JSON in each direction, a heading and a body.
 
 use std::io::{self, BufRead, Read, Write};
-use std::os::unix::net::UnixStream;
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -27,7 +26,7 @@ pub enum Status {
     Retry,
 }
 
-pub fn send(mut stream: &UnixStream, heading: &impl Serialize, body: &[u8]) -> io::Result<()> {
+pub fn send(mut stream: impl Write, heading: &impl Serialize, body: &[u8]) -> io::Result<()> {
     stream.write_all(&[&serde_json::to_vec(heading)?[..], b"\n", body, b"\n"].concat())
 }
 
@@ -39,7 +38,7 @@ pub fn receive<Head: DeserializeOwned>(
     let mut next_line = || {
         let (mut line, mut limited) = (Vec::new(), stream.by_ref().take(MAX_LINE_BYTES));
         while let Err(error) = limited.read_until(b'\n', &mut line) {
-            if error.kind() != io::ErrorKind::WouldBlock || !keep_waiting() {
+            if !matches!(error.kind(), io::ErrorKind::WouldBlock | io::ErrorKind::TimedOut) || !keep_waiting() {
                 return Err(error);
             }
         }

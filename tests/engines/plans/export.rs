@@ -24,12 +24,14 @@ fn round_trip(engine: Dialect) {
         let (file, original) = (parse(dialect, sql), TestDatabase::with(dialect, sql));
         let live = read(&original);
         assert_same(&file, &live, "the file and its database");
-        for script in [write(&file), write(&live)] {
+        for (script, is_from_catalog) in [(write(&file), false), (write(&live), true)] {
             let copy = TestDatabase::with(dialect, &script);
             assert_same(&file, &read(&copy), &script);
             assert_same(&file, &parse(dialect, &script), &script);
             if dialect == Dialect::Postgres {
-                let (wanted, got) = (original.dump(), copy.dump());
+                // PostgreSQL respells even its own spelling once more, so that is held against a restored dump.
+                let restored = is_from_catalog.then(|| TestDatabase::with(dialect, &original.dump()));
+                let (wanted, got) = (restored.as_ref().unwrap_or(&original).dump(), copy.dump());
                 let first = wanted.lines().zip(got.lines()).find(|(wanted, got)| wanted != got);
                 assert!(wanted == got, "pg_dump differs at {first:#?}");
             }

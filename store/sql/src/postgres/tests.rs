@@ -86,7 +86,7 @@ fn postgresql_18_is_read() {
     let (area, stay) = (&schema.find_table("room").unwrap().columns[2], schema.find_table("stay").unwrap());
     let generated = area.generated.as_ref().unwrap();
     assert_eq!((area.nullable, generated.stored, generated.expression.as_str()), (false, false, "id * 3"));
-    assert_eq!(Vec::from_iter(stay.constraints[0].options.keys()), ["not enforced", "period"]);
+    assert_eq!(Vec::from_iter(stay.constraints[0].options.keys()), ["period", "not enforced"]);
     assert!(stay.columns[0].nullable);
 }
 

@@ -130,7 +130,7 @@ fn edits_that_no_single_statement_makes() {
         Change column ducks.name
           ~ column ducks.name (text to character varying(9))
         Change the values of enum mood
-          ~ type mood
+          ~ type mood (label cross dropped, label glad added)
         Change the relation from eggs to ducks
           ~ virtual relation eggs_duck_id_fkey on eggs(duck_id)
         Relate eggs(duck_id_2) to ducks

@@ -48,6 +48,9 @@ fn main() -> anyhow::Result<()> {
         app.receive();
     }
 
+    // As a person would, give it a moment before the first edit.
+    std::thread::sleep(Duration::from_secs(3));
+
     let wander = |_: &mut App, round: usize| vec![Event::PointerMoved(pos2(500.0 + 4.0 * round as f32, 500.0))];
     measure(app, "Pointer over the whole map", 200, wander);
     app.go_to(Found::Table(chosen.id));

@@ -21,6 +21,14 @@ impl App {
             .ok_or_else(|| Refusal::new("this view is read-only; Escape leaves it"))
     }
 
+    /// The workspace builds its layout cache in a diagram's first edit, which the person would feel.
+    pub(crate) fn prepare_for_edits(&mut self, id: DiagramId) {
+        let (workspace, author) = (self.workspace.clone(), self.author.clone());
+        let options = EditOptions { dry_run: true, ..EditOptions::default() };
+        // Whatever goes wrong here is reported by the first real edit.
+        self.spawn("", move |_| _ = workspace.edit(id, &author, &options, |_| Ok(String::new())), |_, ()| {});
+    }
+
     /// For quick edits: the canvas shows the result in this frame.
     pub fn edit(&mut self, change: impl FnOnce(&mut OnSheet) -> Edited) -> Result<Outcome, Refusal> {
         let (id, context) = self.editable_tab().map(|tab| (tab.id(), tab.context()))?;

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use crowfoot_analysis::search::Found;
 use crowfoot_layout::{Picture, Rows};
 use crowfoot_render::Scene;
-use crowfoot_schema::{ContextId, Diagram, DiagramId, Progress};
+use crowfoot_schema::{ContextId, Diagram, DiagramId, Progress, Schema, Table};
 use crowfoot_workspace::{Import, State};
 use rustc_hash::FxHashMap;
 
@@ -18,6 +18,8 @@ pub struct Tab {
     pub state: Arc<State>,
     /// Changes with the schema, the groups and the context views, but not when things only move.
     pub structure: u64,
+    /// The same, but not for what no list of tables or relations shows, such as an added column.
+    pub(crate) outline: u64,
     /// The whole diagram, or one of its context views.
     pub(crate) sheet: View,
     /// Lies over the sheet.
@@ -42,6 +44,7 @@ impl Tab {
         Self {
             state,
             structure: 0,
+            outline: 0,
             sheet: View::new(scene),
             focus: None,
             overlay: None,
@@ -85,7 +88,9 @@ impl Tab {
         }
         let old = std::mem::replace(&mut self.state, state);
         let (before, after) = (&old.diagram, &self.state.diagram);
-        self.structure += u64::from(!has_same_structure(before, after));
+        let is_reorganised = !has_same_groups_and_views(before, after);
+        self.structure += u64::from(is_reorganised || before.schema != after.schema);
+        self.outline += u64::from(is_reorganised || !has_same_outline(&before.schema, &after.schema));
         if after.sheet_of(self.context()).is_some() {
             self.sheet.update(after);
         } else {
@@ -111,19 +116,34 @@ impl Tab {
         self.sheet.update(&self.state.diagram);
         if left != entered {
             self.cameras.insert(left, Aim::Exactly { centre: camera.centre, zoom: camera.zoom });
-            (self.structure, self.editor, self.gesture) = (self.structure + 1, None, None);
+            (self.structure, self.outline, self.editor, self.gesture) =
+                (self.structure + 1, self.outline + 1, None, None);
             self.sheet.select([]);
             self.sheet.jump(self.cameras.get(&entered).copied().unwrap_or(Aim::Everything));
         }
     }
 }
 
-fn has_same_structure(before: &Diagram, after: &Diagram) -> bool {
+fn has_same_outline(before: &Schema, after: &Schema) -> bool {
+    fn outline(table: &Table) -> impl PartialEq {
+        let relations =
+            table.relations().map(|(relation, key)| (relation.id, key.parent, table.column_names(&key.columns)));
+        (&table.name, &table.partition_of, relations.collect::<Vec<_>>())
+    }
+    let same_tables = before
+        .tables
+        .changes(&after.tables)
+        .iter()
+        .all(|change| change.before.as_deref().map(outline) == change.after.as_deref().map(outline));
+    same_tables && before.views == after.views && before.types == after.types
+}
+
+fn has_same_groups_and_views(before: &Diagram, after: &Diagram) -> bool {
     let same_views = before.contexts.len() == after.contexts.len()
         && before.contexts.iter().zip(&after.contexts).all(|((old_id, old), (id, new))| {
             (old_id, &old.name, &old.tables, &old.sheet.groups) == (id, &new.name, &new.tables, &new.sheet.groups)
         });
-    before.schema == after.schema && before.sheet.groups == after.sheet.groups && same_views
+    before.sheet.groups == after.sheet.groups && same_views
 }
 
 impl App {
@@ -176,6 +196,7 @@ impl App {
             self.active += usize::from(place <= self.active && !self.tabs.is_empty());
             self.tabs.insert(place, tab);
             self.catch_up(id);
+            self.prepare_for_edits(id);
         }
     }
 

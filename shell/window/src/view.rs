@@ -7,8 +7,7 @@ use crowfoot_schema::{ColumnId, ConstraintId, Diagram, Note, NoteId, Point, Tabl
 use egui::{Pos2, Vec2, pos2};
 use itertools::Itertools;
 
-use crate::Cached;
-use crate::canvas::MinimapImage;
+use crate::canvas::Minimap;
 
 const FLIGHT_SECONDS: f64 = 0.32;
 /// Points kept between something revealed and the canvas's edge.
@@ -57,8 +56,7 @@ pub struct View {
     pub lit: Vec<Item>,
     /// Where the pointer is on the canvas, or where it opened the context menu.
     pub(crate) pointer: Option<Point>,
-    pub(crate) minimap: Cached<u64, Option<MinimapImage>>,
-    pub(crate) extent: Cached<u64, Option<Rect>>,
+    pub(crate) minimap: Minimap,
     /// The points at the top that a floating bar covers.
     pub(crate) covered: f32,
     /// What the pointer is over, and since when.
@@ -80,8 +78,7 @@ impl View {
             type_uses: Vec::new(),
             lit: Vec::new(),
             pointer: None,
-            minimap: Cached::default(),
-            extent: Cached::default(),
+            minimap: Minimap::default(),
             covered: 0.0,
             hovered: None,
             flight: Some(Flight { aim: Aim::Everything, start: None }),

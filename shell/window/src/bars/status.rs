@@ -38,7 +38,7 @@ pub fn status(ui: &mut Ui, app: &mut App) {
 fn facts(ui: &mut Ui, app: &mut App) -> Option<()> {
     let tab = app.tab_mut()?;
     let state = tab.state.clone();
-    small(ui, tab.totals.get(tab.structure, || totals(&state.diagram.schema)));
+    small(ui, tab.totals.get(tab.outline, || totals(&state.diagram.schema)));
     if state.diagram.properties.origin.as_ref().is_some_and(|origin| origin.production) {
         kit::badge(ui, "Production", kit::colours(ui).danger);
     }

@@ -1,44 +1,58 @@
 //! The whole diagram in a corner, with the part in sight marked. Clicking or dragging goes there.
 
+use crowfoot_render::Scene;
 use egui::{
     Align2, Color32, ColorImage, Rect, Role, Sense, Stroke, StrokeKind, TextureHandle, TextureOptions, Ui, Vec2,
     WidgetInfo, pos2, vec2,
 };
 
 use super::INSET;
-use crate::{View, kit};
+use crate::{Cached, View, kit};
 
 const MOST_SIZE: Vec2 = vec2(176.0, 116.0);
+/// Drawing it visits every card, so it waits until the scene has been still for so long.
+const REST_SECONDS: f64 = 0.2;
 
-pub struct MinimapImage {
+#[derive(Default)]
+pub struct Minimap {
+    image: Cached<u64, Option<Image>>,
+    /// The scene's latest revision, and when it came.
+    latest: Cached<u64, f64>,
+}
+
+struct Image {
     texture: TextureHandle,
     /// What it shows of the canvas.
     area: Rect,
+    /// The same without its margin.
+    content: Rect,
 }
 
 fn in_floats(area: crowfoot_layout::Rect) -> Rect {
     Rect::from_min_max(pos2(area.min.x as f32, area.min.y as f32), pos2(area.max.x as f32, area.max.y as f32))
 }
 
-/// It keeps out of `toolbar`'s way, and waits for a drag to end before it is drawn afresh.
-pub fn show(ui: &Ui, view: &mut View, toolbar: Rect, is_dragging: bool) -> Option<()> {
-    let visible = in_floats(view.camera.visible());
-    let revision = view.scene.revision();
-    let extent =
-        if is_dragging { view.extent.latest()? } else { view.extent.get(revision, || view.scene.picture().bounds()) };
-    if visible.contains_rect(in_floats((*extent)?)) {
-        return None;
+impl Minimap {
+    fn image(&mut self, ui: &Ui, scene: &Scene) -> Option<&Image> {
+        let left = self.latest.get(scene.revision(), || ui.time()) + REST_SECONDS - ui.time();
+        if left > 0.0 {
+            ui.request_repaint_after_secs(left as f32);
+            return self.image.latest()?.as_ref();
+        }
+        let draw = || {
+            let map = scene.minimap(<[f32; 2]>::from(MOST_SIZE * ui.pixels_per_point()).map(|side| side as u32))?;
+            let pixels = ColorImage::from_rgba_unmultiplied(map.size.map(|side| side as usize), &map.rgba);
+            let texture = ui.load_texture("minimap", pixels, TextureOptions::LINEAR);
+            Some(Image { texture, area: in_floats(map.area), content: in_floats(scene.picture().bounds()?) })
+        };
+        self.image.get(scene.revision(), draw).as_ref()
     }
-    let draw = || {
-        let map = view.scene.minimap(<[f32; 2]>::from(MOST_SIZE * ui.pixels_per_point()).map(|side| side as u32))?;
-        let image = ColorImage::from_rgba_unmultiplied(map.size.map(|side| side as usize), &map.rgba);
-        Some(MinimapImage {
-            texture: ui.load_texture("minimap", image, TextureOptions::LINEAR),
-            area: in_floats(map.area),
-        })
-    };
-    let image = if is_dragging { view.minimap.latest()? } else { view.minimap.get(revision, draw) }.as_ref()?;
+}
 
+/// It keeps out of `toolbar`'s way, and is left out while everything is in sight.
+pub fn show(ui: &Ui, view: &mut View, toolbar: Rect) -> Option<()> {
+    let visible = in_floats(view.camera.visible());
+    let image = view.minimap.image(ui, &view.scene).filter(|image| !visible.contains_rect(image.content))?;
     let mut corner = view.rect.right_bottom() - Vec2::splat(INSET);
     if corner.x - MOST_SIZE.x - 2.0 * INSET < toolbar.right() {
         corner.y = toolbar.top() - INSET / 2.0;

@@ -15,7 +15,7 @@ use crowfoot_schema::ConstraintKind;
 pub use editor::{Editor, finish_editing};
 use egui::{Align2, CursorIcon, Id, Response, Role, Sense, Ui, WidgetInfo, vec2};
 pub use gesture::{Gesture, drop_preview};
-pub use minimap::MinimapImage;
+pub use minimap::Minimap;
 
 use crate::{Action, App, View, focus, kit, overlay};
 
@@ -229,8 +229,7 @@ fn floaters(ui: &mut Ui, app: &mut App, rect: egui::Rect) -> Option<()> {
     if app.shows_bars {
         let taken = toolbar::show(ui, app, rect);
         if app.preferences.shows_minimap && app.tab()?.editor.is_none() && rect.size().min_elem() > LEAST_WITH_MINIMAP {
-            let is_moving = app.tab()?.gesture.is_some();
-            minimap::show(ui, app.view_mut()?, taken, is_moving);
+            minimap::show(ui, app.view_mut()?, taken);
         }
     }
     Some(())

@@ -172,7 +172,7 @@ fn tables(ui: &mut Ui, app: &mut App) -> Option<()> {
         filter.clear();
     }
     let entries =
-        cache.get((tab.structure, *toggles, filter.clone()), || entries(tab.sheet.picture(), filter, toggled)).clone();
+        cache.get((tab.outline, *toggles, filter.clone()), || entries(tab.sheet.picture(), filter, toggled)).clone();
     if entries.is_empty() && !filter.is_empty() {
         ui.vertical_centered(|ui| kit::muted(ui, "No table matches"));
     }

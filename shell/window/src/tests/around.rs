@@ -108,6 +108,54 @@ fn a_database_is_tested_and_read_with_its_password_in_no_file() {
 }
 
 #[test]
+fn a_password_command_from_a_diagram_runs_only_once_it_is_allowed() {
+    let dialect = crowfoot_schema::Dialect::Postgres;
+    let database = crowfoot_tests::TestDatabase::with(
+        dialect,
+        "CREATE ROLE guest LOGIN PASSWORD 'open'; CREATE TABLE hens (id int); GRANT ALL ON hens TO guest;",
+    );
+    let mut person = Person::new();
+    let (mut diagram, trace) =
+        (Diagram::new("farm", crowfoot_schema::Schema::new(dialect)), person.home.path().join("ran"));
+    let password_command = Some(format!("sh -c 'touch {}; echo open'", trace.display()));
+    let origin = crowfoot_schema::Origin {
+        location: database.url_as("guest"),
+        is_database: true,
+        password_command,
+        ..Default::default()
+    };
+    diagram.properties.origin = Some(origin);
+    person.app().import(Import::new(diagram));
+    person.wait();
+    person.press(Key::F5);
+    person.press(Key::Enter);
+    assert!(person.sees("echo open") && !trace.exists());
+    person.clicks("Allow");
+    assert_eq!(person.shown_tables(), "hens");
+}
+
+#[test]
+fn a_dropped_file_opens() {
+    #[derive(Debug)]
+    struct Dropped(std::path::PathBuf);
+    impl egui::DroppedFile for Dropped {
+        fn path(&self) -> &std::path::Path {
+            &self.0
+        }
+
+        fn bytes(&self) -> Result<Vec<u8>, String> {
+            std::fs::read(&self.0).map_err(|cause| cause.to_string())
+        }
+    }
+    let mut person = Person::new();
+    let path = person.home.path().join("farm.dbml");
+    std::fs::write(&path, "Table hens {\n  id int\n}").unwrap();
+    person.harness.input_mut().dropped_files.push(std::sync::Arc::new(Dropped(path)));
+    person.wait();
+    assert_eq!(person.shown_tables(), "hens");
+}
+
+#[test]
 fn an_idle_window_asks_for_no_frames_until_someone_else_edits() {
     let mut person = Person::with(LIBRARY);
     person.harness.run_steps(40);

@@ -18,7 +18,9 @@ fn a_table_is_typed_from_the_keyboard_with_its_types_completed() {
     person.types("Shop\n");
     assert!(person.sees("Add your first table"));
     person.press(Key::T);
-    person.types("order item\nsku\ttext not null unique\nprice\tnum\nplaced at\n名前\t");
+    person.types("order item\nsku\ttext not null unique\nprice\tnum\nplaced at\n");
+    person.send(Event::Ime(egui::ImeEvent::Commit("名前".to_owned())));
+    person.press(Key::Tab);
     person.press(Key::ArrowDown);
     person.types("\n\n");
     let table = person.table("order_items");

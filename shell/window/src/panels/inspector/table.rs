@@ -86,7 +86,7 @@ fn related(ui: &mut Ui, app: &mut App, schema: &Schema, id: TableId) -> Option<(
         app.perform(Action::Relate);
     }
     let tab = app.tab_mut()?;
-    let related = tab.inspector.relations.get((tab.structure, id), || relations(schema, id)).clone();
+    let related = tab.inspector.relations.get((tab.outline, id), || relations(schema, id)).clone();
     if related.is_empty() {
         kit::muted(ui, "Drag a column to another table to relate them.");
     }

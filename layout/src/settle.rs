@@ -8,7 +8,7 @@ use crate::groups::add_groups_if_large;
 use crate::picture::{Picture, Rows};
 
 /// Keeps a picture of each sheet between edits, so that an edit costs what it changes. It is only a
-/// cache: a new one gives the same result.
+/// cache, and serves any diagram.
 #[derive(Debug, Default)]
 pub struct Settler {
     pictures: FxHashMap<Option<ContextId>, Picture>,

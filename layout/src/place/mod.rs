@@ -28,10 +28,12 @@ const CARDS: Style = Style { gap: 32, channel: 52, slack: 1.45, is_nested: false
 /// How much of a fitted screen may be empty before an arrangement counts as wasteful.
 const MOST_SCREEN_PER_BOX_AREA: f32 = 3.2;
 /// An edge's weight falls with its net's size to this power, down to the least.
-const HUB_DISCOUNT: f32 = 0.4;
+const HUB_DISCOUNT: f32 = 0.3;
 const LEAST_WEIGHT: f32 = 0.1;
 /// Attempts stop when they have routed about this many links.
 const ATTEMPTED_LINKS: usize = 520;
+/// The same for the passes that improve the best one.
+const POLISHED_LINKS: usize = 700;
 const MOST_ATTEMPTS: usize = 16;
 /// What each of several attempts gets of the effort that goes into a single one.
 const ATTEMPT_EFFORT: f32 = 0.55;
@@ -133,7 +135,7 @@ fn place_and_route(graph: &Graph, links: &[Link], progress: &Progress) -> Result
     let phase = Phase { moves, hot: WIRED_HOT, cold: WIRED_HOT / 8.0, slides_only: false };
     Annealer::new(&mut spaced.stacks, graph, &mut wiring, random).run(phase, progress)?;
     let Wiring { mut board, mut router, .. } = wiring;
-    router.polish(&mut board, &jobs, passes_for(jobs.len(), 0), progress)?;
+    router.polish(&mut board, &jobs, passes_for(jobs.len(), POLISHED_LINKS), progress)?;
     Ok(Arrangement { corners: spaced.corners(), routes: board.points_of(&jobs) })
 }
 

@@ -18,7 +18,7 @@ pub(super) struct Prices {
 }
 
 pub(super) const PRICES: Prices =
-    Prices { length: 3, drawn_length: 1, bend: 150, drawn_bend: 450, crossing: 250, drawn_crossing: 4500 };
+    Prices { length: 3, drawn_length: 1, bend: 150, drawn_bend: 450, crossing: 250, drawn_crossing: 3400 };
 
 impl Prices {
     pub fn new_length(&self) -> i64 {

@@ -27,8 +27,11 @@ const BRIEF: Patience = Patience { careful_steps: 60, most_steps: 800 };
 const LIVE_STEPS: usize = 2500;
 const HASTY_STEPS: usize = 60_000;
 const CAREFUL_STEPS: usize = 500;
+/// Where a thorough search gives up: at first, and after many have failed.
+const MOST_STEPS: usize = 300_000;
+const LEAST_STEPS: usize = 6000;
 /// Passes of improvement stop when they have routed about this many wires.
-const IMPROVED_WIRES: usize = 700;
+const IMPROVED_WIRES: usize = 300;
 /// With more wires than this there is no second pass, and searches grow greedy sooner.
 const LARGE_BOARD: usize = 2500;
 const LEAST_CAREFUL_STEPS: usize = 120;
@@ -78,7 +81,7 @@ pub(crate) struct Router {
 impl Router {
     /// Gives every link a route.
     pub fn thorough() -> Self {
-        let patience = Patience { careful_steps: CAREFUL_STEPS, most_steps: 1_000_000 };
+        let patience = Patience { careful_steps: CAREFUL_STEPS, most_steps: MOST_STEPS };
         Self {
             scratch: Scratch::default(),
             patience,
@@ -111,10 +114,15 @@ impl Router {
     fn find(&mut self, board: &Board, link: &Link, clearances: [Clearance; 2]) -> Option<Wire> {
         clearances.into_iter().find_map(|clearance| {
             if self.is_spent() {
-                None
-            } else {
-                Search::new(board, link, clearance, &mut self.scratch).run(self.patience, i64::MAX)
+                return None;
             }
+            let before = self.scratch.steps;
+            let found = Search::new(board, link, clearance, &mut self.scratch).run(self.patience, i64::MAX);
+            // Among heaps of overlapping boxes many searches fail, and each would comb the whole board.
+            if found.is_none() && self.scratch.steps - before >= self.patience.most_steps.max(LEAST_STEPS) {
+                self.patience.most_steps = (self.patience.most_steps / 2).max(LEAST_STEPS);
+            }
+            found
         })
     }
 
@@ -168,7 +176,12 @@ impl Router {
 
     /// Routes links that have no wire, around whatever is on the board. Ties go by the order given.
     pub fn route(&mut self, board: &mut Board, jobs: &[Job], progress: &Progress) -> Result<(), Cancelled> {
-        let passes = if self.is_thorough && jobs.len() > 1 { passes_for(jobs.len(), board.wire_count()) } else { 0 };
+        let passes = match jobs.len() {
+            _ if !self.is_thorough => 0,
+            wires if board.wire_count() == 0 => passes_for(wires, IMPROVED_WIRES),
+            // Wires that are added among others are part of an edit, which has to be quick.
+            wires => usize::from((2..=100).contains(&wires)),
+        };
         self.route_in_passes(board, jobs, passes, progress)
     }
 
@@ -215,13 +228,9 @@ impl Router {
     }
 }
 
-/// How many passes of improvement new wires can afford. Those added among others are part of an edit.
-pub(crate) fn passes_for(new: usize, old: usize) -> usize {
-    if old > 0 {
-        usize::from(new <= 100)
-    } else {
-        (IMPROVED_WIRES / new.max(1)).clamp(usize::from(new <= LARGE_BOARD), MOST_PASSES)
-    }
+/// How many passes of improvement so many wires can have, if about `work` are to be routed in all.
+pub(crate) fn passes_for(wires: usize, work: usize) -> usize {
+    (work / wires.max(1)).clamp(usize::from(wires <= LARGE_BOARD), MOST_PASSES)
 }
 
 /// Large nets come first and their far ends first of all, which gives hubs straight spines.

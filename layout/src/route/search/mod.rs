@@ -160,7 +160,10 @@ impl<'a> Search<'a> {
             }
             self.scratch.steps += 1;
             self.sweep(index);
-            if step == patience.careful_steps && self.is_parent_walled_in() {
+            if step % patience.careful_steps == 0
+                && [1, 8, 64].contains(&(step / patience.careful_steps))
+                && self.is_parent_walled_in(step / 5)
+            {
                 return None;
             }
             if step % patience.careful_steps == 0 && self.greed < MOST_GREED {
@@ -175,16 +178,15 @@ impl<'a> Search<'a> {
     }
 
     /// Spares a search of the whole board for a port from which there is no way out.
-    fn is_parent_walled_in(&self) -> bool {
-        const STEPS: usize = 100;
+    fn is_parent_walled_in(&self, most_steps: usize) -> bool {
         if self.waypoint.is_some() || self.may_join && !self.board.net(self.link.parent).is_empty() {
             return false;
         }
         let back = Link { child: self.link.parent, parent: self.link.child, pinned: Vec::new() };
         let mut scratch = Scratch::default();
-        let patience = Patience { careful_steps: usize::MAX, most_steps: STEPS };
+        let patience = Patience { careful_steps: usize::MAX, most_steps };
         Search::new(self.board, &back, self.clearance, &mut scratch).run(patience, i64::MAX).is_none()
-            && scratch.steps < STEPS
+            && scratch.steps < most_steps
     }
 
     fn choose_goals(&mut self) {

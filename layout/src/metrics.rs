@@ -30,7 +30,8 @@ pub const STUB: i32 = 20;
 /// The least distance between parallel lines that are strangers.
 pub const TRACK: i32 = 6;
 
-pub const GROUP_PADDING: i32 = 32;
+/// More than the distance at which lines pass a card, so that they do not run along the border.
+pub const GROUP_PADDING: i32 = 44;
 /// On top of the padding.
 pub const GROUP_TITLE_HEIGHT: i32 = 40;
 

@@ -28,8 +28,9 @@ const LIVE_STEPS: usize = 2500;
 const HASTY_STEPS: usize = 60_000;
 const CAREFUL_STEPS: usize = 500;
 /// Where a thorough search gives up: at first, and after many have failed.
-const MOST_STEPS: usize = 300_000;
+const MOST_STEPS: usize = 1_000_000;
 const LEAST_STEPS: usize = 6000;
+const LEAST_STEPS_PER_WIRE: usize = 30;
 /// Passes of improvement stop when they have routed about this many wires.
 const IMPROVED_WIRES: usize = 300;
 /// With more wires than this there is no second pass, and searches grow greedy sooner.
@@ -119,8 +120,9 @@ impl Router {
             let before = self.scratch.steps;
             let found = Search::new(board, link, clearance, &mut self.scratch).run(self.patience, i64::MAX);
             // Among heaps of overlapping boxes many searches fail, and each would comb the whole board.
-            if found.is_none() && self.scratch.steps - before >= self.patience.most_steps.max(LEAST_STEPS) {
-                self.patience.most_steps = (self.patience.most_steps / 2).max(LEAST_STEPS);
+            let least = LEAST_STEPS.max(LEAST_STEPS_PER_WIRE * board.wire_count()).min(MOST_STEPS);
+            if found.is_none() && self.scratch.steps - before >= self.patience.most_steps.max(least) {
+                self.patience.most_steps = (self.patience.most_steps / 2).max(least);
             }
             found
         })

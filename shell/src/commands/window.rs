@@ -59,10 +59,7 @@ pub fn run(Arguments { source, reading }: Arguments) -> Result<ExitCode> {
     let home = Home::from_environment()?;
     match Desktop::connect() {
         None => draw_instead(&home, wanted)?,
-        Some(desktop) => match claim(&home, Role::Window)? {
-            Some(claim) => open(desktop, claim, &home, wanted)?,
-            None => hand_over(wanted)?,
-        },
+        Some(desktop) => open_or_hand_over(desktop, &home, wanted)?,
     }
     Ok(ExitCode::SUCCESS)
 }
@@ -89,9 +86,16 @@ fn open(desktop: Desktop, claim: Claim, home: &Home, wanted: Option<Wanted>) -> 
     desktop.run(app)
 }
 
-fn hand_over(wanted: Option<Wanted>) -> Result<()> {
+fn open_or_hand_over(desktop: Desktop, home: &Home, wanted: Option<Wanted>) -> Result<()> {
+    if let Some(claim) = claim(home, Role::Window)? {
+        return open(desktop, claim, home, wanted);
+    }
     let name = wanted.map(Wanted::store).transpose()?;
-    store::client()?.call::<()>(SERVICE, &name).context("the window that is open did not answer")?;
+    if let Err(error) = store::client()?.call::<()>(SERVICE, &name) {
+        // The other window may have been closing.
+        let claim = claim(home, Role::Window)?.ok_or(error).context("the window that is open did not answer")?;
+        return open(desktop, claim, home, name.map(Wanted::Stored));
+    }
     terminal::warn(name.map_or("Crowfoot is open already.".to_owned(), |name| format!("Opened {name} in the window.")));
     Ok(())
 }

@@ -109,6 +109,7 @@ fn details(ui: &mut Ui, app: &mut App, table: &Table, column: &Column) {
     }
     let mut is_numbered = column.identity.is_some();
     if column.data_type.family() == crowfoot_schema::TypeFamily::Integer
+        && column.serial_type().is_none()
         && kit::switch(ui, "Numbered automatically", &mut is_numbered)
     {
         app.try_command(alter(ColumnChanges { auto_increment: Some(is_numbered), ..nothing() }));

@@ -103,7 +103,8 @@ impl Entry {
             *opened = Some(self.id.0.clone()).filter(|_| !is_open);
         }
         if drops {
-            app.try_command(Command::DropConstraint { table: table.into(), constraint: self.id.clone() });
+            let outcome = app.command(Command::DropConstraint { table: table.into(), constraint: self.id.clone() });
+            app.report(outcome);
         } else if is_open {
             super::details(ui, |ui| {
                 let rename = |to| {

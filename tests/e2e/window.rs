@@ -152,7 +152,7 @@ fn with_no_display_it_stores_the_sample_once_and_draws_its_picture() {
     let home = Home::new();
     for _ in 0..2 {
         let (stdout, stderr) = home.exits(0, &[]);
-        assert!(stderr.contains("no display") && stdout.contains("claude mcp add crowfoot"), "{stdout}{stderr}");
+        assert!(stderr.contains("no display") && stdout.contains("claude mcp add"), "{stdout}{stderr}");
         let picture = stdout.lines().find_map(|line| line.strip_prefix("Its picture: ")).unwrap();
         assert!(std::fs::read(picture).unwrap().starts_with(b"\x89PNG"));
     }

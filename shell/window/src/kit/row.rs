@@ -113,9 +113,9 @@ impl Widget for Row<'_> {
         let room = right - left;
         let reserved = one_line(ui, self.detail, self.detail_font.clone(), room / 3.0).size().x;
         let gap = if self.detail.is_empty() { 0.0 } else { 12.0 };
-        let label = one_line(ui, self.label, self.font, room - reserved - gap);
+        let (label, is_shortened) = super::text::one_name(ui, self.label, self.font, room - reserved - gap);
         let detail = one_line(ui, self.detail, self.detail_font, room - label.size().x - gap + 0.5);
-        let is_cut = label.elided || detail.elided;
+        let is_cut = is_shortened || detail.elided;
         painter.galley(pos2(left, middle - label.size().y / 2.0), label, colours.text);
         painter.galley(pos2(right - detail.size().x, middle - detail.size().y / 2.0), detail, colours.muted);
         if is_cut {

@@ -19,6 +19,18 @@ pub fn one_line(ui: &Ui, text: &str, font: FontId, width: f32) -> Arc<Galley> {
     ui.painter().layout_job(job)
 }
 
+/// Long names tend to start alike, so one that does not fit loses its middle and keeps its end.
+pub(super) fn one_name(ui: &Ui, name: &str, font: FontId, width: f32) -> (Arc<Galley>, bool) {
+    let whole = one_line(ui, name, font.clone(), width);
+    let fitting = whole.rows.first().map_or(0, |row| row.glyphs.len()).saturating_sub(2);
+    if !whole.elided || name.contains(' ') {
+        return (whole.clone(), whole.elided);
+    }
+    let letters = name.chars();
+    let end = letters.clone().skip(letters.clone().count().saturating_sub(fitting - fitting / 3));
+    (one_line(ui, &letters.take(fitting / 3).chain(['…']).chain(end).collect::<String>(), font, width), true)
+}
+
 pub fn muted(ui: &mut Ui, text: impl Into<String>) -> Response {
     ui.label(RichText::new(text).font(sans(12.5)).color(colours(ui).muted))
 }

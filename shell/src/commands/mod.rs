@@ -5,6 +5,7 @@ mod completions;
 mod diff;
 mod export;
 mod history;
+mod impact;
 mod import;
 mod layout;
 mod lint;
@@ -51,6 +52,7 @@ enum Command {
     Export(export::Arguments),
     Diff(diff::Arguments),
     Lint(lint::Arguments),
+    Impact(impact::Arguments),
     List(list::Arguments),
     History(history::Arguments),
     #[command(flatten)]
@@ -73,6 +75,7 @@ impl Crowfoot {
         match command {
             Command::Export(arguments) => export::run(arguments),
             Command::Diff(arguments) => diff::run(arguments),
+            Command::Impact(arguments) => impact::run(arguments),
             Command::Import(arguments) => import::run(arguments),
             Command::Lint(arguments) => lint::run(arguments),
             Command::List(arguments) => list::run(arguments),

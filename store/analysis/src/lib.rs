@@ -2,6 +2,7 @@
 
 pub mod convention;
 pub mod dependencies;
+pub mod impact;
 pub mod implied;
 pub mod lint;
 pub mod search;

@@ -17,7 +17,8 @@ pub mod tokens;
 
 pub use error::{ErrorKind, Refusal};
 pub use interpret::{Dropped, DroppedKind, Interpreter, Outcome, Strictness};
-pub use parse::{Located, check_expression, parse, parse_type};
+pub use mentions::named_in_body;
+pub use parse::{Located, check_expression, opening_words, parse, parse_type};
 pub use reader::{Problem, ReadError, Reader, Report, apply_sql};
 pub use statement::Statement;
 

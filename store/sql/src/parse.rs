@@ -63,7 +63,7 @@ fn lower(piece: &Piece, dialect: Dialect, has_data: bool) -> Statement {
 }
 
 /// The start of some text, for a message. Strings are left out, since one may hold a secret or a row's value.
-pub(crate) fn opening_words(text: &str, dialect: Dialect, most: usize) -> String {
+pub fn opening_words(text: &str, dialect: Dialect, most: usize) -> String {
     const MOST_CHARACTERS: usize = 80;
     let words = tokens(text, dialect)
         .take(most)

@@ -9,6 +9,7 @@ mod catalogue;
 pub mod edit;
 mod file;
 mod folders;
+pub mod impact;
 mod import;
 mod listing;
 mod past;

@@ -126,8 +126,13 @@ fn database_mark(head: &Head, schema: &Schema, estimates: &Estimates) -> Result<
 /// Gives a schema that was just read the ids and spellings of the last reading and, for what is new
 /// since then, of the diagram.
 fn recognise(head: &Head, fresh: &Schema, estimates: &Estimates) -> Result<(Schema, Estimates)> {
+    recognised([&head.diagram.schema, head.source.as_ref().unwrap_or(&head.saved.schema)], fresh, estimates)
+}
+
+/// The same for any schemas, of which the last has the last word.
+pub(crate) fn recognised(known: [&Schema; 2], fresh: &Schema, estimates: &Estimates) -> Result<(Schema, Estimates)> {
     let mut schema = fresh.clone();
-    for known in [&head.diagram.schema, head.source.as_ref().unwrap_or(&head.saved.schema)] {
+    for known in known {
         schema = crowfoot_plan::compare(known, &schema, &[]).map_err(|cause| Refusal::new(cause.to_string()))?.schema;
     }
     let new_id = |id| {

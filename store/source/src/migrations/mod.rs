@@ -16,7 +16,7 @@ use crowfoot_sql::detect::{DETECT_BYTES, detect};
 pub use find::is_down;
 pub use save::NewMigration;
 pub(crate) use script::has_down_part;
-pub use script::up_part;
+pub use script::{read_up, up_part};
 
 use crate::{Error, Kind, Loaded, Options};
 

@@ -18,6 +18,21 @@ pub fn up_part(file: &Path, bytes: &[u8]) -> Vec<u8> {
     }
 }
 
+/// A migration file's up part, and whether its marks say that it runs in one transaction.
+pub fn read_up(file: &Path) -> Result<(String, bool), crate::Error> {
+    let mut bytes = Vec::new();
+    if file == Path::new("-") {
+        let mut input = std::io::Read::take(std::io::stdin(), crate::MAX_DOCUMENT_BYTES);
+        std::io::Read::read_to_end(&mut input, &mut bytes).map_err(|cause| crate::Error::at("-", cause))?;
+    } else {
+        bytes = read(file)?;
+    }
+    let up = String::from_utf8_lossy(&up_part(file, &bytes)).into_owned();
+    let opts_out =
+        ["no transaction", "notransaction", "transaction:false"].iter().any(|it| up.to_lowercase().contains(it));
+    Ok((up, has_down_part(&bytes) && !opts_out))
+}
+
 /// Undecodable bytes stay, since they are an error only where they are part of the schema.
 pub(super) fn as_utf8(bytes: &[u8]) -> Vec<u8> {
     match encoding_rs::Encoding::for_bom(bytes) {

@@ -10,6 +10,7 @@ mod expression;
 mod objects;
 mod parser;
 mod procedures;
+mod rows;
 mod rules;
 mod session;
 mod table;
@@ -26,7 +27,7 @@ use crate::statement::*;
 use crate::{ErrorKind, Refusal};
 
 /// Statements that never shape a schema.
-const HARMLESS_VERBS: &str = "with|values|show|describe|desc|explain|lock|unlock|flush|grant|revoke|deny|analyze|check|\
+const HARMLESS_VERBS: &str = "values|show|describe|desc|explain|lock|unlock|flush|grant|revoke|deny|analyze|check|\
     checksum|repair|vacuum|reindex|attach|detach|load|bulk|do|execute|deallocate|install|uninstall|reset|change|start|stop|\
     print|declare|raiserror|throw|return|goto|dbcc|checkpoint|backup|restore|open|close|fetch|waitfor|reconfigure|\
     break|continue|enable|disable|setuser|revert|prepare|(";

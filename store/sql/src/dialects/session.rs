@@ -1,6 +1,5 @@
-//! Statements about rows, transactions and settings.
+//! Statements about transactions and settings.
 
-use crowfoot_schema::{Name, QualifiedName};
 use itertools::Itertools;
 
 use super::parser::{Parsed, Parser};
@@ -26,7 +25,10 @@ impl Parser<'_> {
             let targets = self.list(Self::qualified)?;
             Statement::Maintain(Maintenance { kind: MaintenanceKind::VacuumFull, targets, concurrently: false })
         } else if self.sees("insert|replace|update|delete|merge") {
-            self.change_rows()?
+            self.change_rows(None)?
+        } else if self.sees("with") {
+            let with = self.until("select|insert|replace|update|delete|merge");
+            if self.sees("select") || self.is_done() { self.skip_as("WITH") } else { self.change_rows(Some(with))? }
         } else {
             return Ok(None);
         }))
@@ -103,50 +105,8 @@ impl Parser<'_> {
         Ok(Statement::block(settings))
     }
 
-    fn change_rows(&mut self) -> Parsed<Statement> {
-        let verb = self.take("_").unwrap_or_default();
-        let mut is_plain = true;
-        while self.eat("or _") || self.eat("ignore|low_priority|delayed|quick") {
-            is_plain = false;
-        }
-        self.eat("into|from");
-        if self.is_sqlite() && self.sees("sqlite_master|sqlite_schema") {
-            return self.catalog_write(&verb);
-        }
-        let table: QualifiedName = self.qualified()?;
-        let change = match verb.as_str() {
-            "insert" if is_plain && !self.sees("set") => {
-                let columns = if self.sees("( select|)") { Vec::new() } else { self.names()? };
-                let source = self.until("on conflict|duplicate").into();
-                RowChange::Insert { columns, source, on_conflict: self.sees("on").then(|| self.rest().into()) }
-            }
-            "update" if is_plain && self.eat("set") => RowChange::Update {
-                assignments: self.list(Self::assignment)?,
-                from: self.eat("from").then(|| self.until("where").into()),
-                filter: self.filter(),
-            },
-            "delete" if self.is_done() || self.sees("where") => {
-                RowChange::Delete { using: None, filter: self.filter() }
-            }
-            _ => RowChange::Other,
-        };
-        // What is left, such as LIMIT, changes which rows are touched.
-        let change = if self.rest().is_empty() { change } else { RowChange::Other };
-        Ok(Statement::ChangeRows(Box::new(ChangeRows { table, alias: None, change, with: None })))
-    }
-
-    fn assignment(&mut self) -> Parsed<(Name, String)> {
-        let name = self.path()?.pop().unwrap_or_default();
-        self.expect("=")?;
-        Ok((name, self.until(",|from|where|order|limit|returning").into()))
-    }
-
-    fn filter(&mut self) -> Option<String> {
-        self.eat("where").then(|| self.until("order|limit|returning").into())
-    }
-
     /// `.dump` makes a virtual table by inserting its statement into the catalog.
-    fn catalog_write(&mut self, verb: &str) -> Parsed<Statement> {
+    pub fn catalog_write(&mut self, verb: &str) -> Parsed<Statement> {
         match self.remaining().iter().rev().find_map(|token| token.string()).filter(|_| verb == "insert") {
             Some(sql) => {
                 self.rest();

@@ -153,7 +153,7 @@ impl Interpreter {
     }
 
     /// A table and, if asked, everything below it, parents first.
-    pub(super) fn family(&self, id: TableId, recurse: bool) -> Vec<TableId> {
+    pub fn family(&self, id: TableId, recurse: bool) -> Vec<TableId> {
         let mut family = indexmap::IndexSet::from([id]);
         let mut next = 0;
         while let Some(&member) = family.get_index(next).filter(|_| recurse) {

@@ -277,14 +277,14 @@ impl Interpreter {
         self.holders(Question::BelongsTo(table))
     }
 
-    pub(super) fn triggers_of(&self, table: TableId) -> impl Iterator<Item = &Arc<Trigger>> {
+    pub fn triggers_of(&self, table: TableId) -> impl Iterator<Item = &Arc<Trigger>> {
         self.belongings(table).into_iter().filter_map(move |holder| match holder {
             Holder::Trigger(id) => self.schema.triggers.get(id).filter(|trigger| trigger.table == table),
             _ => None,
         })
     }
 
-    pub(super) fn attachments_of(&self, table: TableId) -> impl Iterator<Item = &Arc<Attachment>> {
+    pub fn attachments_of(&self, table: TableId) -> impl Iterator<Item = &Arc<Attachment>> {
         self.belongings(table).into_iter().filter_map(move |holder| match holder {
             Holder::Attachment(id) => self.schema.attachments.get(id).filter(|it| it.table == Some(table)),
             _ => None,

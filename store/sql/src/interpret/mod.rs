@@ -191,7 +191,7 @@ impl Interpreter {
                 self.run_all(if self.holds(condition) { then } else { otherwise })
             }
             Statement::Use(name) => self.use_database(name),
-            Statement::Maintain(_) | Statement::Skipped(_) => Ok(()),
+            Statement::Maintain(_) | Statement::Raise(_) | Statement::Skipped(_) => Ok(()),
             Statement::NotUnderstood { cause } => Err(ErrorKind::NotUnderstood.because(cause)),
         }
     }
@@ -248,7 +248,7 @@ impl Interpreter {
     }
 
     /// A table, or a view in the shape of one, so that columns, indexes and comments have one code path.
-    fn table(&self, id: TableId) -> Result<Arc<Table>> {
+    pub fn table(&self, id: TableId) -> Result<Arc<Table>> {
         let view = || {
             let view = self.schema.views.get(id)?;
             let (columns, indexes) = (view.columns.clone(), view.indexes.clone());

@@ -46,7 +46,8 @@ impl Interpreter {
         self.is_set_to("foreign_key_checks", "0 off false")
     }
 
-    fn is_set_to(&self, setting: &str, values: &str) -> bool {
+    /// Whether a setting has one of a list of values that spaces separate.
+    pub fn is_set_to(&self, setting: &str, values: &str) -> bool {
         self.setting(setting).is_some_and(|it| it.iter().any(|value| is_listed(value.as_bytes(), values)))
     }
 
@@ -181,7 +182,7 @@ impl Interpreter {
     }
 
     /// The foreign keys and virtual relations that refer to a table, each with its own table.
-    pub(super) fn keys_to(&self, parent: TableId) -> Vec<(TableId, Constraint)> {
+    pub fn keys_to(&self, parent: TableId) -> Vec<(TableId, Constraint)> {
         let mut keys = Vec::new();
         for table in self.tables_answering(Question::ForeignKeyTo(parent)) {
             let own = table.relations().filter(|(_, key)| key.parent == parent);

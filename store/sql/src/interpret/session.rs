@@ -118,7 +118,7 @@ impl Interpreter {
     }
 
     /// Drops temporary objects and forgets the settings. An open transaction is taken as committed.
-    pub(crate) fn end_session(&mut self) {
+    pub fn end_session(&mut self) {
         if std::mem::take(&mut self.session).has_temporaries {
             self.drop_contents(TEMPORARY);
             self.outcome = Default::default();

@@ -64,6 +64,25 @@ impl Interpreter {
         (replaced(text, qualified.chain(stars).collect()), found)
     }
 
+    /// Refuses a query that names a table or a column which surely does not exist.
+    pub fn expect_readable(&self, query: &str) -> Result {
+        let found = mentions(query, TextKind::Query, None, self.search());
+        let is_missing = |name: &&QualifiedName| !self.may_be_foreign(name) && self.find_any_relation(name).is_none();
+        let is_catalog = |name: &QualifiedName| {
+            name.schema.is_some()
+                || name.name.starts_with("pg_")
+                || name.name.starts_with("sqlite_")
+                || name.name.eq_ignore_ascii_case("dual")
+        };
+        if let Some(name) = found.unknown_tables.iter().filter(|name| !is_catalog(name)).find(is_missing) {
+            return Err(self.no_table(name));
+        }
+        let column = found.unknown_columns.iter().find(|name| *name != "rowid" && self.dialect() != Dialect::Sqlite);
+        column.map_or(Ok(()), |name| {
+            Err(crate::ErrorKind::UndefinedColumn.because(format!("there is no column \"{name}\"")))
+        })
+    }
+
     /// An expression over a table's columns as it is stored, and those columns.
     pub(super) fn read_expression(&mut self, text: &str, table: &Table) -> Result<(String, Vec<ColumnId>)> {
         let (text, found) = self.read_text(text, TextKind::Expression, Some(table.into()));

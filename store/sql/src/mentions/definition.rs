@@ -14,6 +14,27 @@ impl Walker<'_> {
         }
     }
 
+    /// A step of a procedural body, which may be a query, a change of rows or an expression.
+    pub(super) fn body_statement(&mut self, range: Range<usize>) {
+        let start = self.find(range.clone(), "with select insert update delete truncate perform");
+        self.expression(range.start..start);
+        if self.is(start, "with") {
+            self.query(start..range.end);
+        } else if self.is(start, "perform") {
+            let from = self.find(start..range.end, "from");
+            let filter = self.find(from..range.end, "where");
+            self.scopes.push(Scope::default());
+            self.sources(from + 1..filter);
+            self.expression(start + 1..from);
+            self.expression(filter + 1..range.end);
+            self.scopes.pop();
+        } else if self.is(start, "truncate") {
+            self.relation(start + 1 + usize::from(self.is(start + 1, "table")));
+        } else {
+            self.statements(start..range.end);
+        }
+    }
+
     fn statement(&mut self, range: Range<usize>) {
         let is_grant = self.is(range.start, "grant revoke");
         let mut at = range.start;

@@ -106,6 +106,22 @@ pub(crate) fn mentions(text: &str, kind: TextKind, subject: Option<Subject>, sea
     walker.result
 }
 
+/// What the body of a function, a trigger or a view names, each with its offset. `table` is what
+/// `NEW` and `OLD` are rows of.
+pub fn named_in_body(body: &str, table: Option<TableId>, schema: &crowfoot_schema::Schema) -> Vec<(usize, Dependency)> {
+    let mut walker = Walker::new(body, Search::stored(schema));
+    let subject = table.and_then(|table| schema.tables.get(table)).map(|table| Subject::from(&**table));
+    let mut scope = sources::Scope::of(subject, true);
+    // A bare name in a body is never a column of the trigger's row.
+    scope.is_qualified_only = true;
+    walker.scopes.push(scope);
+    for part in walker.split(0..walker.tokens.len(), "; then loop begin else") {
+        walker.body_statement(part);
+    }
+    let written = walker.result.found.into_iter().filter(|mention| mention.role != Role::Implied);
+    written.map(|mention| (mention.span.start, mention.target)).collect()
+}
+
 /// The name that PostgreSQL would give to a column of this expression, if any.
 pub(crate) fn result_name(expression: &str) -> Option<Name> {
     let schema = crowfoot_schema::Schema::new(Dialect::Postgres);

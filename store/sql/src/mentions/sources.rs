@@ -14,6 +14,7 @@ pub(super) struct Scope {
     pub star: Vec<(Option<Name>, Output)>,
     /// The select list's own names, which later clauses may use.
     pub aliases: Vec<Name>,
+    pub is_qualified_only: bool,
 }
 
 #[derive(Clone, Default)]
@@ -197,7 +198,8 @@ impl Walker<'_> {
             let rows = self.qualifier(range.start..last - 1)?.rows;
             (within(&rows), !rows.is_partial)
         } else {
-            let sources = || self.scopes.iter().rev().flat_map(|scope| &scope.sources);
+            let scopes = || self.scopes.iter().rev().filter(|scope| !scope.is_qualified_only);
+            let sources = || scopes().flat_map(|scope| &scope.sources);
             let column = sources().find_map(|source| within(&source.rows));
             let is_sure = column.is_none()
                 && !sources().any(|source| source.rows.is_partial)

@@ -23,7 +23,8 @@ pub(super) fn do_block(node: &SyntaxNode) -> Lowered<Statement> {
         return Err("the DO block's language is not PL/pgSQL".into());
     }
     let text = node.need(LITERAL)?.string().ok_or_else(|| node.unexpected())?;
-    let mut script = Script { text: &text, tokens: tokens(&text, Dialect::Postgres).collect(), at: 0, depth: 0 };
+    let mut script =
+        Script { text: &text, tokens: tokens(&text, Dialect::Postgres).collect(), at: 0, depth: 0, selected: None };
     Ok(match Statement::block(script.body()?.statements) {
         Statement::Block { body, .. } if body.is_empty() => Statement::Skipped("DO".into()),
         statement => statement,
@@ -35,6 +36,8 @@ struct Script<'a> {
     tokens: Vec<Token<'a>>,
     at: usize,
     depth: usize,
+    /// The variable that the last statement selected a value into, and that query.
+    selected: Option<(&'a str, String)>,
 }
 
 #[derive(Default)]
@@ -121,7 +124,9 @@ impl<'a> Script<'a> {
             body.statements.push(uncertain(inside, "changes the schema in a loop or a CASE")?);
         } else {
             let is_notice = self.tokens.get(self.at + 1).is_some_and(|it| it.is_any("notice warning info log debug"));
-            body.raises |= self.sees("raise") && !is_notice;
+            let raises = self.sees("raise") && !is_notice;
+            body.raises |= raises;
+            body.statements.extend((raises && !body.returns).then(|| Statement::Raise(Some("true".into()))));
             body.returns |= self.sees("return");
             let statement = self.simple_statement()?;
             body.statements.extend(statement.filter(|_| !body.returns));
@@ -160,9 +165,22 @@ impl<'a> Script<'a> {
         };
         let statement = match condition(guard).filter(|_| !otherwise.returns) {
             Some(condition) => Statement::If { condition, then: then.statements, otherwise: otherwise.statements },
+            None if then.raises && then.statements.len() == 1 && otherwise.statements.is_empty() => {
+                Statement::Raise(Some(self.with_variables(guard)))
+            }
             None => uncertain([then.statements, otherwise.statements].concat(), UNSETTLED)?,
         };
         Ok((statement, then.returns || otherwise.returns))
+    }
+
+    /// A condition with the query in place of the variable that it has just filled.
+    fn with_variables(&self, guard: &str) -> String {
+        let uses = self.selected.iter().flat_map(|(variable, query)| {
+            tokens(guard, Dialect::Postgres)
+                .filter(|it| it.is(variable))
+                .map(move |it| (it.span(), format!("({query})")))
+        });
+        crate::mentions::replaced(guard, uses.collect())
     }
 
     /// After `IF ... THEN RETURN`, the rest of the body belongs to the other branch.
@@ -180,29 +198,42 @@ impl<'a> Script<'a> {
         let (start, is_assignment) = (self.at, self.tokens.get(self.at + 1).is_some_and(|it| it.is_any(":= = . [")));
         let text = self.through(";");
         let end = std::mem::replace(&mut self.at, start);
-        let statement =
-            if is_assignment || self.sees("raise return null exit continue get assert open fetch move close ;") {
-                None
-            } else if self.eat("execute") {
-                Some(dynamic(self.through("into using ;"))?)
-            } else if self.eat("perform") {
-                Some(lower(&format!("SELECT {}", self.through(";"))))
-            } else if self.sees("insert update delete merge") {
-                Some(lower(self.through("returning ;")))
-            } else if self.sees("select with") {
-                // Here `INTO` names variables.
-                Some(lower(text)).filter(|it| !shapes_schema(it)).or(Some(Statement::Run(text.to_owned())))
-            } else if self.sees("do") {
-                return Err("the DO block holds another".into());
-            } else {
-                Some(lower(text))
-            };
+        if !self.sees("raise") {
+            self.selected = selected_into(text).filter(|_| self.sees("select"));
+        }
+        let statement = if is_assignment {
+            text.contains('(').then(|| Statement::Run(text.to_owned()))
+        } else if self.sees("raise return null exit continue get open fetch move close ;") {
+            None
+        } else if self.eat("assert") {
+            Some(Statement::Raise(Some(format!("({}) IS NOT TRUE", self.through(", ;")))))
+        } else if self.eat("execute") {
+            Some(dynamic(self.through("into using ;"))?)
+        } else if self.eat("perform") {
+            Some(lower(&format!("SELECT {}", self.through(";"))))
+        } else if self.sees("insert update delete merge") {
+            Some(lower(self.through("returning ;")))
+        } else if self.sees("select with") {
+            // Here `INTO` names variables.
+            Some(lower(text)).filter(|it| !shapes_schema(it)).or(Some(Statement::Run(text.to_owned())))
+        } else if self.sees("do") {
+            return Err("the DO block holds another".into());
+        } else {
+            Some(lower(text))
+        };
         self.at = end;
         Ok(statement)
     }
 }
 
 const UNSETTLED: &str = "changes the schema under a condition that the schema does not settle";
+
+/// The variable of `SELECT ... INTO variable`, and the query without it.
+fn selected_into(text: &str) -> Option<(&str, String)> {
+    let mut words = tokens(text, Dialect::Postgres).skip_while(|word| !word.is("into"));
+    let (into, variable) = (words.next()?, words.next()?);
+    Some((variable.text, [&text[..into.start], &text[variable.end()..]].concat()))
+}
 
 fn tolerate(tolerance: &mut Tolerance, condition: &str) {
     match (&mut *tolerance, ErrorKind::from_condition(condition)) {
@@ -238,7 +269,11 @@ fn uncertain(statements: Vec<Statement>, fault: &str) -> Lowered<Statement> {
             Statement::ChangeRows(it) => {
                 kept.push(Statement::ChangeRows(Box::new(ChangeRows { change: RowChange::Other, ..*it })))
             }
-            Statement::Truncate { .. } | Statement::Lock { .. } | Statement::Run(_) => kept.push(statement),
+            Statement::Raise(_) => kept.push(Statement::Raise(None)),
+            Statement::Truncate { tables, .. } => kept.extend(tables.into_iter().map(|table| {
+                Statement::ChangeRows(Box::new(ChangeRows { table, alias: None, change: RowChange::Other, with: None }))
+            })),
+            Statement::Lock { .. } | Statement::Run(_) => kept.push(statement),
             _ => {}
         }
     }

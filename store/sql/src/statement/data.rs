@@ -57,7 +57,8 @@ pub struct ChangeRows {
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum RowChange {
-    /// `source` is the `VALUES` list or the query; `on_conflict` is that whole clause.
+    /// `source` is the `VALUES` list or the query; `on_conflict` is that whole clause. `IGNORE` is
+    /// given as `ON CONFLICT DO NOTHING`, and `REPLACE` as `ON CONFLICT REPLACE`.
     Insert {
         columns: Vec<Name>,
         source: String,
@@ -73,6 +74,6 @@ pub enum RowChange {
         using: Option<String>,
         filter: Option<String>,
     },
-    /// `MERGE`, `REPLACE`, or a form whose outline is not kept: any row may come, change or go.
+    /// `MERGE`, or a form whose outline is not kept: any row may come, change or go.
     Other,
 }

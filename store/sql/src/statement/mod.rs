@@ -93,6 +93,8 @@ pub enum Statement {
     ChangeRows(Box<ChangeRows>),
     /// A query or a procedure call, run for what its functions do.
     Run(String),
+    /// An error that a block raises itself where this condition holds. `None` if that cannot be told.
+    Raise(Option<String>),
     /// Several statements that stand or fall together: a `DO` block, or one statement that does
     /// several things. A refusal of a kind in `tolerates` undoes the block and is not an error.
     Block {
@@ -247,6 +249,7 @@ impl Statement {
             Self::Maintain(_) => "maintenance",
             Self::Truncate { .. } | Self::ChangeRows(_) => "data",
             Self::Run(_) => "SELECT",
+            Self::Raise(_) => "RAISE",
             _ => return None,
         })
     }

@@ -1,0 +1,1 @@
+//! Impact without a database.

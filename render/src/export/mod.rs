@@ -27,7 +27,7 @@ impl Scene {
         parts.sorted_by_cached_key(|&part| match part {
             Part::Item(item @ Item::Group(_)) => Rank::Group(self.height(item)),
             Part::Track(track) => Rank::Track(track),
-            Part::Item(Item::Line(line)) => Rank::Line(self.segments(line)),
+            Part::Item(Item::Line(line)) => Rank::Line(self.network.of(line)),
             Part::Item(item @ Item::Card(_)) => Rank::Card(self.height(item)),
             Part::Item(item @ Item::Note(_)) => Rank::Note(self.height(item)),
         })
@@ -35,10 +35,10 @@ impl Scene {
 }
 
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
-enum Rank {
+enum Rank<'a> {
     Group(Height),
     Track(Track),
-    Line(Vec<Segment>),
+    Line(&'a [Segment]),
     Card(Height),
     Note(Height),
 }

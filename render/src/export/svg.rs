@@ -108,8 +108,10 @@ fn write_text(out: &mut Formatter<'_>, Text { text, style, at, is_tight }: &Text
     write!(out, ">{}</text>", encode_text(text))
 }
 
-fn short(number: f32) -> f64 {
-    (f64::from(number) * 10.0).round() / 10.0
+/// To a tenth. Most numbers are whole, and those print several times faster as integers.
+fn short(number: f32) -> impl Display {
+    let tenths = (f64::from(number) * 10.0).round() as i64;
+    fmt::from_fn(move |out| if tenths % 10 == 0 { (tenths / 10).fmt(out) } else { (tenths as f64 / 10.0).fmt(out) })
 }
 
 fn position(at: Spot) -> impl Display {
@@ -137,7 +139,11 @@ fn path_data(path: &[Step]) -> impl Display {
                 Step::Line(_) => write!(out, "L{} {}", short(to.x), short(to.y)),
                 Step::Turn { corner, .. } => {
                     let is_clockwise = u8::from((corner - from).cross(to - corner) > 0.0);
-                    write!(out, "a{radius} {radius} 0 0 {is_clockwise} {right} {down}", radius = right.abs())
+                    write!(
+                        out,
+                        "a{radius} {radius} 0 0 {is_clockwise} {right} {down}",
+                        radius = short((to.x - from.x).abs())
+                    )
                 }
             }?;
             from = to;

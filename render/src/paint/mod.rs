@@ -64,7 +64,7 @@ impl<'a> Painter<'a> {
                 let shown = scene.network.on(track).filter(|segment| !is_cropped || segment.touches(area));
                 self.segments(&shown.copied().collect::<Vec<_>>());
             }
-            Part::Item(Item::Line(id)) => self.segments(&scene.segments(id)),
+            Part::Item(Item::Line(id)) => self.segments(scene.network.of(id)),
             Part::Item(Item::Group(id)) => picture.group(id).into_iter().for_each(|group| self.group(group)),
             Part::Item(Item::Note(id)) => scene.note(id).into_iter().for_each(|note| self.note(id, note)),
             Part::Item(Item::Card(id)) => picture.card(id).into_iter().for_each(|card| self.card(card)),

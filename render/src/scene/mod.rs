@@ -251,7 +251,13 @@ impl Scene {
 
     fn relight(&mut self) {
         let before = std::mem::replace(&mut self.lighting, Lighting::of(&self.emphasis, &self.picture));
-        self.touch(before.differences(&self.lighting));
+        // Only a line's lit copy can differ, which halves the work at a hub.
+        let mut solids = before.differences(&self.lighting);
+        for item in solids.extract_if(.., |item| matches!(item, Item::Line(_))) {
+            let Item::Line(id) = item else { continue };
+            self.retrace_lit_copy(id);
+        }
+        self.touch(solids);
     }
 
     fn touch(&mut self, items: Vec<Item>) {
@@ -267,12 +273,14 @@ impl Scene {
     }
 
     fn retrace(&mut self, id: ConstraintId) {
-        let own = self.segments(id);
+        self.network.set((id, false), self.segments(id), |track| self.touched.push(Part::Track(track)));
+        self.retrace_lit_copy(id);
+    }
+
+    fn retrace_lit_copy(&mut self, id: ConstraintId) {
         let light = self.picture.line(id).zip(self.lighting.on(Item::Line(id)));
-        let lit = light.map(|(line, light)| network::lit_segments(line, &own, light)).unwrap_or_default();
-        for (is_lit, segments) in [(false, own), (true, lit)] {
-            self.network.set((id, is_lit), segments, |track| self.touched.push(Part::Track(track)));
-        }
+        let lit = light.map(|(line, light)| network::lit_segments(line, self.network.of(id), light));
+        self.network.set((id, true), lit.unwrap_or_default(), |track| self.touched.push(Part::Track(track)));
     }
 
     fn start_over(&mut self) {

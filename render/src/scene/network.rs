@@ -162,6 +162,10 @@ impl Network {
         }
     }
 
+    pub fn of(&self, line: ConstraintId) -> &[Segment] {
+        self.of_line.get(&(line, false)).map_or(&[], Vec::as_slice)
+    }
+
     pub fn on(&self, track: Track) -> impl Iterator<Item = &Segment> {
         self.across(track, track.across)
     }

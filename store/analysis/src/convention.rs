@@ -2,10 +2,15 @@
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
+use std::hash::BuildHasher;
 use std::sync::{Mutex, PoisonError};
 
 use crowfoot_schema::{Column, DataType, Dialect, Identity, Schema, Table};
 use heck::{ToLowerCamelCase, ToShoutySnakeCase, ToSnakeCase, ToUpperCamelCase};
+use rustc_hash::FxBuildHasher;
+
+/// A sample of this many tables tells a larger schema's habits, within a frame.
+const MOST_VOTERS: usize = 500;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Case {
@@ -59,8 +64,14 @@ struct KeyStyle {
 
 impl Convention {
     pub fn of(schema: &Schema) -> Self {
-        let tables: Vec<&Table> =
+        let mut tables: Vec<&Table> =
             schema.tables.iter().map(|table| &**table).filter(|table| table.partition_of.is_none()).collect();
+        if tables.len() > MOST_VOTERS {
+            // By name and not by the random ids, so that the same schema always gives the same answer.
+            let mut lots: Vec<_> = tables.iter().map(|&table| (FxBuildHasher.hash_one(&table.name), table)).collect();
+            let (drawn, ..) = lots.select_nth_unstable_by_key(MOST_VOTERS, |(lot, _)| *lot);
+            tables = drawn.iter().map(|(_, table)| *table).collect();
+        }
         let names = || tables.iter().map(|table| table.name.name.as_str());
         let columns = tables.iter().flat_map(|table| &table.columns);
         let keys = || tables.iter().filter_map(|table| own_key(table));

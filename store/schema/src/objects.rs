@@ -1,10 +1,11 @@
 //! A persistent collection of named objects, found by id or by name.
 
 use std::fmt::Debug;
-use std::hash::Hash;
+use std::hash::{BuildHasher, Hash};
 use std::sync::Arc;
 
 use imbl::OrdMap;
+use rustc_hash::FxBuildHasher;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use smallvec::SmallVec;
 
@@ -68,7 +69,14 @@ objects!(
 pub struct Objects<T: Object> {
     by_id: OrdMap<T::Id, Arc<T>>,
     /// Keyed by the lower-case bare name, which serves every dialect's way of matching.
-    by_name: imbl::HashMap<Name, SmallVec<[T::Id; 2]>>,
+    by_name: imbl::HashMap<Name, Namesakes<T::Id>>,
+}
+
+/// Ordered by [`schema_key`], since a database with a schema for each tenant has thousands of namesakes.
+type Namesakes<Id> = SmallVec<[(u64, Id); 1]>;
+
+fn schema_key(schema: Option<&str>) -> u64 {
+    FxBuildHasher.hash_one(name_key(schema.unwrap_or_default()))
 }
 
 fn name_key(name: &str) -> Name {
@@ -105,34 +113,41 @@ impl<T: Object> Objects<T> {
 
     /// The object with exactly this name.
     pub fn named(&self, name: &QualifiedName) -> Option<&Arc<T>> {
-        self.alike(&name.name).find(|object| object.name() == name)
+        self.alike_in(name.schema.as_deref(), &name.name).find(|object| object.name() == name)
     }
 
     /// The objects with this bare name, in any schema and any letter case.
     pub fn alike<'a>(&'a self, name: &str) -> impl Iterator<Item = &'a Arc<T>> + use<'a, T> {
-        self.by_name.get(&name_key(name)).into_iter().flatten().filter_map(|&id| self.get(id))
+        self.namesakes(name).iter().filter_map(|&(_, id)| self.get(id))
+    }
+
+    /// The objects with this name in this schema, both in any letter case. Rarely, some of another schema too.
+    pub fn alike_in<'a>(&'a self, schema: Option<&str>, name: &str) -> impl Iterator<Item = &'a Arc<T>> + use<'a, T> {
+        let (namesakes, wanted) = (self.namesakes(name), schema_key(schema));
+        let onwards = &namesakes[namesakes.partition_point(|&(key, _)| key < wanted)..];
+        onwards.iter().take_while(move |&&(key, _)| key == wanted).filter_map(|&(_, id)| self.get(id))
     }
 
     /// Adds the object, or replaces the one with its id.
     pub fn insert(&mut self, object: impl Into<Arc<T>>) {
         let object = object.into();
-        let (id, name) = (object.id(), object.name().name.clone());
+        let (id, name) = (object.id(), object.name().clone());
         let replaced = self.by_id.insert(id, object);
-        self.reindex(id, replaced.as_ref().map(|old| old.name().name.as_str()), Some(&name));
+        self.reindex(id, replaced.as_ref().map(|old| old.name()), Some(&name));
     }
 
     pub fn remove(&mut self, id: T::Id) -> Option<Arc<T>> {
         let removed = self.by_id.remove(&id)?;
-        self.reindex(id, Some(&removed.name().name), None);
+        self.reindex(id, Some(removed.name()), None);
         Some(removed)
     }
 
     /// Changes an object, copying it first if another schema shares it. `change` keeps the id.
     pub fn update<R>(&mut self, id: T::Id, change: impl FnOnce(&mut T) -> R) -> Option<R> {
         let object = Arc::make_mut(self.by_id.get_mut(&id)?);
-        let before = object.name().name.clone();
+        let before = object.name().clone();
         let result = change(object);
-        let after = object.name().name.clone();
+        let after = object.name().clone();
         self.reindex(id, Some(&before), Some(&after));
         Some(result)
     }
@@ -149,20 +164,26 @@ impl<T: Object> Objects<T> {
         map_changes(&self.by_id, &after.by_id).map(|(_, change)| change).collect()
     }
 
-    fn reindex(&mut self, id: T::Id, before: Option<&str>, after: Option<&str>) {
+    fn namesakes(&self, name: &str) -> &[(u64, T::Id)] {
+        self.by_name.get(&name_key(name)).map_or(&[], |namesakes| namesakes)
+    }
+
+    fn reindex(&mut self, id: T::Id, before: Option<&QualifiedName>, after: Option<&QualifiedName>) {
         if before == after {
             return;
         }
-        if let Some(key) = before.map(name_key)
+        if let Some(key) = before.map(|before| name_key(&before.name))
             && let Some(ids) = self.by_name.get_mut(&key)
         {
-            ids.retain(|other| *other != id);
+            ids.retain(|(_, other)| *other != id);
             if ids.is_empty() {
                 self.by_name.remove(&key);
             }
         }
-        if let Some(name) = after {
-            self.by_name.entry(name_key(name)).or_default().push(id);
+        if let Some(after) = after {
+            let (ids, own) =
+                (self.by_name.entry(name_key(&after.name)).or_default(), schema_key(after.schema.as_deref()));
+            ids.insert(ids.partition_point(|&(key, _)| key <= own), (own, id));
         }
     }
 }

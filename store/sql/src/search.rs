@@ -41,7 +41,7 @@ impl<'a> Search<'a> {
     }
 
     pub fn at<T: Object>(self, objects: &'a Objects<T>, place: Option<&str>, bare: &str) -> Option<&'a Arc<T>> {
-        objects.alike(bare).find(|object| self.is_at(object.name(), place, bare))
+        objects.alike_in(place, bare).find(|object| self.is_at(object.name(), place, bare))
     }
 
     pub fn find<T: Object>(self, objects: &'a Objects<T>, name: &QualifiedName) -> Option<&'a Arc<T>> {
@@ -61,7 +61,7 @@ impl<'a> Search<'a> {
     /// Every function of this name that the path reaches, nearest first.
     pub fn overloads(self, name: &QualifiedName) -> Vec<&'a Arc<Function>> {
         let at = |place| {
-            let alike = self.schema.functions.alike(&name.name);
+            let alike = self.schema.functions.alike_in(place, &name.name);
             alike.filter(move |function| self.is_at(&function.name, place, &name.name))
         };
         Search::places(self, name).flat_map(at).collect()

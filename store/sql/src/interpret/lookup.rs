@@ -3,11 +3,12 @@
 //! The first question on a topic lists the whole schema's answers, unsorted, which is all that one
 //! statement needs. Later changes are found by comparing the schema with the one last seen.
 //! Entries are only ever added, so an answer may hold too much: callers check each holder. That is
-//! also why a rollback needs no care here.
+//! also why a rollback needs no care here, and why one edit can leave its lists to the next.
 
 use std::cell::RefCell;
 use std::collections::BTreeSet;
 use std::hash::{Hash, Hasher};
+use std::sync::Mutex;
 
 use crowfoot_schema::*;
 use itertools::Itertools;
@@ -100,7 +101,27 @@ fn words(text: &str) -> impl Iterator<Item = &str> {
     text.split(|character: char| !character.is_alphanumeric() && character != '_')
 }
 
+/// The lists of the latest edit. They only save time: any lookup is right for any schema.
+static LEFT_BEHIND: Mutex<Option<Lookup>> = Mutex::new(None);
+
 impl Lookup {
+    /// Takes up the lists that were left behind, if they are of a version of this schema.
+    pub fn resume(schema: &Schema) -> Self {
+        let lookup = LEFT_BEHIND.lock().ok().and_then(|mut left| left.take()).unwrap_or_default();
+        let is_kin = |seen: &Schema| seen.tables.iter().take(8).any(|table| schema.tables.contains(table.id));
+        Self(
+            lookup.0.map(|index| {
+                Some(index).filter(|it| it.borrow().seen.as_ref().is_some_and(is_kin)).unwrap_or_default()
+            }),
+        )
+    }
+
+    pub fn leave_behind(self) {
+        if let Ok(mut left) = LEFT_BEHIND.lock() {
+            *left = Some(self);
+        }
+    }
+
     pub fn holders(&self, schema: &Schema, question: Question) -> Vec<Holder> {
         let (topic, key) = (question.topic(), question.key());
         let TopicIndex { scans, seen, first, later } = &mut *self.0[topic as usize].borrow_mut();
@@ -110,8 +131,12 @@ impl Lookup {
         }
         *scans += 1;
         if *scans == SCANS_BEFORE_SORTING {
-            later.extend(first.drain(..));
+            first.sort_unstable_by_key(|&(key, _)| key);
         }
+        let first = match *scans >= SCANS_BEFORE_SORTING {
+            true => &first[first.partition_point(|it| it.0 < key)..first.partition_point(|it| it.0 <= key)],
+            false => first,
+        };
         let sorted = later.range((key, Holder::Relation(TableId(0)))..).take_while(|(other, _)| *other == key);
         let entries = sorted.chain(first.iter().filter(|(other, _)| *other == key));
         entries.map(|&(_, holder)| holder).sorted_unstable().dedup().collect()

@@ -108,7 +108,8 @@ impl Interpreter {
     }
 
     pub fn with_strictness(schema: Schema, strictness: Strictness) -> Self {
-        let (waiting, session, lookup, touched, outcome) = Default::default();
+        let (waiting, session, touched, outcome) = Default::default();
+        let lookup = if strictness == Strictness::File { Lookup::default() } else { Lookup::resume(&schema) };
         Self { schema, waiting, strictness, session, lookup, touched, outcome }
     }
 
@@ -119,6 +120,9 @@ impl Interpreter {
 
     pub fn into_schema(mut self) -> Schema {
         self.end_session();
+        if self.strictness != Strictness::File {
+            std::mem::take(&mut self.lookup).leave_behind();
+        }
         self.settled_schema()
     }
 

@@ -46,7 +46,8 @@ impl Interpreter {
             self.search().is_at(&other.name, name.schema.as_deref(), &name.name)
                 && if self.is_postgres() { other.arguments == arguments } else { other.kind == create.kind }
         };
-        let old = self.schema.functions.alike(&name.name).find(|other| is_same(other)).cloned();
+        let old =
+            self.schema.functions.alike_in(name.schema.as_deref(), &name.name).find(|other| is_same(other)).cloned();
         if let Some(old) = old.as_ref().filter(|_| !create.or_replace) {
             let message = format!("{} already exists", self.describe(Target::Function(old.id)));
             return unless(create.if_not_exists, ErrorKind::DuplicateFunction.because(message));

@@ -69,9 +69,10 @@ pub fn differ_only_in_case(lint: &mut Lint, table: &Table) {
             Some(column) => {
                 table.columns.iter().any(|other| other.id != column.id && other.name.eq_ignore_ascii_case(name))
             }
-            None => {
-                schema.tables.alike(name).any(|other| other.id != table.id && other.name.schema == table.name.schema)
-            }
+            None => schema
+                .tables
+                .alike_in(table.name.schema.as_deref(), name)
+                .any(|other| other.id != table.id && other.name.schema == table.name.schema),
         };
         if has_twin {
             report(lint, table, column, Fault::new("differs from another name only in letter case"));

@@ -5,6 +5,24 @@ use std::process::{Command, Stdio};
 
 pub const SHOP: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/sample/shop.sql");
 
+/// The one that Cargo built, unless `CROWFOOT_BINARY` names another, such as an installed one.
+fn binary() -> PathBuf {
+    std::env::var_os("CROWFOOT_BINARY").map_or(env!("CARGO_BIN_EXE_crowfoot").into(), PathBuf::from)
+}
+
+/// Has `launcher`, such as `time`, run the command.
+pub fn through(mut launcher: Command, command: &Command) -> Command {
+    launcher.arg(command.get_program()).args(command.get_args()).stdin(Stdio::null());
+    for (name, value) in command.get_envs() {
+        match value {
+            Some(value) => launcher.env(name, value),
+            None => launcher.env_remove(name),
+        };
+    }
+    launcher.current_dir(command.get_current_dir().unwrap_or(Path::new(".")));
+    launcher
+}
+
 pub struct Home(tempfile::TempDir);
 
 impl Home {
@@ -24,7 +42,7 @@ impl Home {
 
     /// Sees no display, and no keychain of whoever runs the tests.
     pub fn command(&self, arguments: &[&str]) -> Command {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_crowfoot"));
+        let mut command = Command::new(binary());
         command.args(arguments).current_dir(self.path()).env("CROWFOOT_HOME", self.data()).stdin(Stdio::null());
         command.env_remove("DISPLAY").env_remove("WAYLAND_DISPLAY");
         command.env("CROWFOOT_KEYCHAIN", "off");

@@ -75,7 +75,7 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
     match (&arguments.save_as, arguments.to) {
         (Some(name), _) => save(arguments.folder.as_deref().unwrap_or(Path::new(&arguments.old)), name, &old, &new)?,
         (_, Format::Text) => {
-            let lines = changes.lines(old.dialect).into_iter().map(|line| line.replace(['\r', '\n'], " ") + "\n");
+            let lines = changes.lines(old.dialect).into_iter().map(|line| line.replace(char::is_control, " ") + "\n");
             terminal::write_text(output, &lines.collect::<String>())?;
         }
         (_, Format::Json) => {

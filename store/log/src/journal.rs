@@ -110,7 +110,8 @@ impl Reader {
     fn read_line(&mut self) -> io::Result<()> {
         loop {
             self.line.clear();
-            if (&mut self.file).take(MAX_RECORD_BYTES).read_until(b'\n', &mut self.line)? == 0 || !self.is_copy {
+            let length = (&mut self.file).take(MAX_RECORD_BYTES).read_until(b'\n', &mut self.line)? as u64;
+            if length == 0 || length == MAX_RECORD_BYTES || !self.is_copy {
                 return Ok(());
             } else if !self.line.trim_ascii().is_empty() {
                 self.line.extend((!self.line.ends_with(b"\n")).then_some(b'\n'));
@@ -128,6 +129,10 @@ impl Reader {
         (self.position, self.step) = (Position::of_line(self.position.end, &self.line), self.last_step + 1);
         let record: Box<Record> = match line::decode(&self.line) {
             Ok(record) => record,
+            Err(_) if self.line.len() as u64 >= MAX_RECORD_BYTES => {
+                let limit = MAX_RECORD_BYTES >> 20;
+                return Err(self.damage(format_args!("it is larger than the limit of {limit} MiB")).into());
+            }
             Err(Unreadable::Garbled) if self.file.fill_buf().map_err(failed("read", &self.path))?.is_empty() => {
                 return Ok(Next::Torn);
             }

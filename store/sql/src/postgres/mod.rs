@@ -35,6 +35,8 @@ use crate::{ErrorKind, Refusal};
 
 /// Bounds the stack, which the parser uses without a check of its own.
 const MAX_TOKENS: usize = 1_000_000;
+/// The parser's time grows with the square of a tree's depth, and this bounds the depth.
+const MAX_CHAIN: usize = 50_000;
 const STACK_PER_TOKEN: usize = 2 << 10;
 const STACK_BASE: usize = 512 << 10;
 
@@ -99,6 +101,9 @@ fn with_tree<T>(text: &str, read: impl FnOnce(&SyntaxNode) -> Lowered<T>) -> Low
     if count > MAX_TOKENS {
         return Err(format!("the statement has more words and symbols than the limit of {MAX_TOKENS}"));
     }
+    if count > MAX_CHAIN && longest_chain(text, true) > MAX_CHAIN {
+        return Err(format!("one expression has more words and symbols than the limit of {MAX_CHAIN}"));
+    }
     let stack = STACK_BASE + count * STACK_PER_TOKEN;
     stacker::maybe_grow(stack, stack, || {
         let parsed = catch_unwind(|| {
@@ -117,6 +122,23 @@ fn with_tree<T>(text: &str, read: impl FnOnce(&SyntaxNode) -> Lowered<T>) -> Low
             (None, _) => Err("there is no statement".into()),
         }
     })
+}
+
+/// The most tokens that are open at once. A list's items, and what is in closed brackets, do not add up.
+fn longest_chain(text: &str, reads_bodies: bool) -> usize {
+    let (mut starts, mut open, mut longest) = (Vec::new(), 0, 0);
+    for token in tokens(text, Dialect::Postgres) {
+        open += 1;
+        match token.text {
+            "(" | "[" => starts.push(open),
+            ")" | "]" => open = starts.pop().unwrap_or(open),
+            "," | ";" => open = starts.last().copied().unwrap_or_default(),
+            _ => {}
+        }
+        let body = token.string().filter(|_| reads_bodies).map_or(0, |body| longest_chain(&body, false));
+        longest = longest.max(open + body);
+    }
+    longest
 }
 
 /// PostgreSQL need not check a body that is a string, and dumps tell it not to.

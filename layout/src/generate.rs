@@ -1,12 +1,13 @@
 //! Seeded schemas of any size that are shaped like GitLab's, for tests and benchmarks.
 
-use crowfoot_schema::{Column, Constraint, ConstraintKind, DataType, Dialect, ForeignKey, Key, Schema, Table};
+use crowfoot_schema::*;
 use fastrand::Rng;
 
 /// Each hub, and the share of tables that refer to it.
 const HUBS: [(&str, f64); 5] =
     [("projects", 0.40), ("namespaces", 0.36), ("users", 0.22), ("organizations", 0.11), ("pipelines", 0.06)];
 const UNRELATED_SHARE: f64 = 0.14;
+const NUMBERED_SHARE: f64 = 0.6;
 const SYLLABLES: [&str; 16] =
     ["ba", "cor", "dex", "fal", "gim", "hol", "jun", "kel", "lor", "mav", "nip", "pra", "quil", "ran", "tov", "zer"];
 const WORDS: [&str; 24] = [
@@ -41,7 +42,46 @@ pub fn generate_schema(tables: usize, seed: u64) -> Schema {
         }
         roots.push(first);
     }
-    Schema { tables: made.into_iter().collect(), ..schema }
+    made.iter_mut().for_each(|table| furnish(table, random));
+    let sequences =
+        made.iter_mut().filter_map(|table| (random.f64() < NUMBERED_SHARE).then(|| number(table))).collect();
+    Schema { tables: made.into_iter().collect(), sequences, ..schema }
+}
+
+/// Indexes most foreign keys and some other columns, limits the length of texts, and sets defaults.
+fn furnish(table: &mut Table, random: &mut Rng) {
+    let (name, references) = (&table.name.name, table.constraints.len() - 1);
+    for (place, column) in table.columns.iter_mut().enumerate().skip(1) {
+        if random.f64() < if place <= references { 0.95 } else { 0.22 } {
+            let parts = vec![IndexPart::new(IndexTarget::Column(column.id))];
+            let mut index = Index::new(&format!("index_{name}_{place}"), parts);
+            if column.nullable && random.f64() < 0.3 {
+                (index.predicate, index.expression_columns) =
+                    (Some(format!("\"{}\" IS NOT NULL", column.name)), vec![column.id]);
+            }
+            table.indexes.push(index);
+        }
+        match column.data_type.as_str() {
+            "text" => {
+                let check =
+                    Check { expression: format!("char_length(\"{}\") <= 255", column.name), columns: vec![column.id] };
+                table
+                    .constraints
+                    .push(Constraint::new(Some(format!("check_{name}_{place}").into()), ConstraintKind::Check(check)));
+            }
+            "boolean" => column.default = Some("false".to_owned()),
+            "integer" => column.default = Some("0".to_owned()),
+            _ => {}
+        }
+    }
+}
+
+/// Has a sequence number the table's key.
+fn number(table: &mut Table) -> Sequence {
+    let name = QualifiedName { name: format!("{}_id_seq", table.name.name).into(), ..table.name.clone() };
+    table.columns[0].default = Some(format!("nextval('{}'::regclass)", name.name));
+    let owned_by = Some((table.id, table.columns[0].id));
+    Sequence { id: SequenceId::random(), name, options: SequenceOptions::default(), owned_by, comment: None }
 }
 
 /// For the table at `index` in the domain that starts at `first`.

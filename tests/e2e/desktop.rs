@@ -13,7 +13,8 @@ const PATIENCE: Duration = Duration::from_secs(180);
 /// The window fills the screen.
 pub const SCREEN: [f64; 2] = [1200.0, 800.0];
 
-struct Running(Child);
+/// Killed when it is dropped.
+pub struct Running(pub Child);
 
 impl Drop for Running {
     fn drop(&mut self) {
@@ -37,7 +38,7 @@ pub fn wait_for<T>(what: &str, mut attempt: impl FnMut() -> Option<T>) -> T {
             return value;
         }
         assert!(start.elapsed() < PATIENCE, "gave up waiting for {what}");
-        std::thread::sleep(Duration::from_millis(100));
+        std::thread::sleep((start.elapsed() / 20).clamp(Duration::from_millis(5), Duration::from_millis(100)));
     }
 }
 
@@ -84,6 +85,11 @@ impl Desktop {
             let found = self.run_xdotool(&["search", "--onlyvisible", "--name", &format!("^{start}")]);
             Some(String::from_utf8_lossy(&found.stdout).lines().next()?.to_owned())
         })
+    }
+
+    #[allow(dead_code, reason = "the benchmark uses it")]
+    pub fn window_process(&self) -> u32 {
+        self.window.as_ref().unwrap().0.id()
     }
 
     pub fn quit(&mut self) {

@@ -86,7 +86,9 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
         (_, Format::Sql) => terminal::write_text(output, &plan_aloud(&old, &new).script())?,
         (_, Format::Svg) => terminal::write_text(output, &preview(&old, &new)?.svg())?,
         (_, Format::Png) => write_png(output, &preview(&old, &new)?)?,
-        (_, Format::Laranex) => terminal::write_text(output, &crowfoot_laranex::export_comparison(&old, &new))?,
+        (_, Format::Laranex) => {
+            terminal::write_text(output, &super::export::warn_of_size(crowfoot_laranex::export_comparison(&old, &new)))?
+        }
     }
     Ok(if arguments.exit_code && !changes.is_empty() { ExitCode::from(1) } else { ExitCode::SUCCESS })
 }

@@ -68,7 +68,7 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
         Format::Mermaid => mermaid::write(&diagram.schema),
         Format::Markdown => dictionary::markdown(&diagram),
         Format::Html => dictionary::html(&diagram, &scene()?.svg()),
-        Format::Laranex => crowfoot_laranex::export(&diagram.schema),
+        Format::Laranex => warn_of_size(crowfoot_laranex::export(&diagram.schema)),
         Format::Diagram => diagram_file::write(&diagram, &folder_of(arguments.output.as_deref())?),
         Format::Journal => store::journal(&arguments.source)?,
         Format::Geometry => scene()?.picture().geometry().to_json()?,
@@ -76,6 +76,12 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
     };
     terminal::write_text(arguments.output.as_deref(), &text)?;
     Ok(ExitCode::SUCCESS)
+}
+
+/// Passes on a laranex-schema document.
+pub fn warn_of_size(document: String) -> String {
+    crowfoot_laranex::size_warning(&document).into_iter().for_each(terminal::warn);
+    document
 }
 
 /// Where the result will lie, which a diagram file's relative paths start from.

@@ -38,6 +38,25 @@ pub(crate) struct Relation<'a> {
     pub is_virtual: bool,
 }
 
+const SPACED_TYPES: [&str; 7] = [
+    "double precision",
+    "character varying",
+    "bit varying",
+    "timestamp with time zone",
+    "timestamp without time zone",
+    "time with time zone",
+    "time without time zone",
+];
+
+const EXTENSIONS: [(&str, &[&str]); 6] = [
+    ("citext", &["citext"]),
+    ("hstore", &["hstore"]),
+    ("ltree", &["ltree"]),
+    ("pg_trgm", &["gin_trgm_ops", "gist_trgm_ops"]),
+    ("postgis", &["geometry", "geography"]),
+    ("vector", &["vector", "halfvec", "sparsevec"]),
+];
+
 pub(crate) struct Builder<'a> {
     pub dialect: Dialect,
     interpreter: Interpreter,
@@ -101,8 +120,28 @@ impl<'a> Builder<'a> {
         }
     }
 
+    /// Only PostgreSQL has them.
+    pub fn create_extension(&mut self, place: Place, name: QualifiedName) {
+        if self.dialect == Dialect::Postgres {
+            self.apply(place, &Statement::CreateExtension { name, if_not_exists: true });
+        }
+    }
+
+    /// Creates the extension that brings this type or operator class, since these formats need not name it.
+    fn provide(&mut self, place: Place, needed: &str) {
+        if let Some((extension, _)) = EXTENSIONS.iter().find(|(_, brought)| brought.contains(&needed)) {
+            self.create_extension(place, QualifiedName::new(None, extension));
+        }
+    }
+
     /// A sketch may use any word as a type. One that is no SQL type is kept as a quoted name.
     pub fn data_type(&self, text: &str) -> DataType {
+        // Generators of DBML write a type of several words as one.
+        let spaced = SPACED_TYPES.iter().find_map(|words| {
+            let (start, sizes) = text.split_at(text.find(['(', '[']).unwrap_or(text.len()));
+            start.eq_ignore_ascii_case(&words.replace(' ', "")).then(|| format!("{words}{sizes}"))
+        });
+        let text = spaced.as_deref().unwrap_or(text);
         crowfoot_sql::parse_type(self.dialect, text)
             .unwrap_or_else(|_| DataType::new(&crowfoot_sql::quote::identifier(text, self.dialect)))
     }
@@ -123,6 +162,7 @@ impl<'a> Builder<'a> {
     }
 
     pub fn create_table(&mut self, place: Place, name: &QualifiedName, columns: Vec<Column>, comment: Option<String>) {
+        columns.iter().for_each(|column| self.provide(place, &column.data_type.base()));
         let elements = columns.into_iter().map(|column| TableElement::Column(column.into())).collect();
         let table = CreateTable { name: name.clone(), elements, comment, ..CreateTable::default() };
         self.apply(place, &Statement::CreateTable(Box::new(table)));
@@ -134,6 +174,7 @@ impl<'a> Builder<'a> {
     }
 
     pub fn index(&mut self, place: Place, table: &QualifiedName, index: IndexDefinition) {
+        index.parts.iter().flat_map(|part| &part.operator_class).for_each(|class| self.provide(place, class));
         let index = CreateIndex { table: table.clone(), index, ..CreateIndex::default() };
         self.apply(place, &Statement::CreateIndex(Box::new(index)));
     }

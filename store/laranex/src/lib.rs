@@ -34,6 +34,16 @@ fn driver(dialect: Dialect) -> &'static str {
 /// The format's own limit for a document that is served.
 pub const MAX_SNAPSHOT_BYTES: u64 = 32 << 20;
 
+/// What to tell the person about an export that is too large to be served.
+pub fn size_warning(document: &str) -> Option<String> {
+    (document.len() as u64 > MAX_SNAPSHOT_BYTES).then(|| {
+        let limit = MAX_SNAPSHOT_BYTES >> 20;
+        format!(
+            "the document is larger than the {limit} MiB that its servers read; narrow it with --include or --exclude"
+        )
+    })
+}
+
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     #[error(transparent)]

@@ -104,7 +104,7 @@ fn score(text: &str) -> FxHashMap<Dialect, u32> {
     let mut seen: FxHashMap<(&str, &str), u32> = FxHashMap::default();
     let mut scores = FxHashMap::default();
     let mut previous = "";
-    let uncommented: String = text.split_inclusive('\n').filter(|line| !line.starts_with("# ")).collect();
+    let uncommented: String = text.split_inclusive(['\n', '\r']).filter(|line| !line.starts_with("# ")).collect();
     for token in tokens(&uncommented, Dialect::Sqlite) {
         // A word where a column's name stands tells nothing.
         let word = if matches!(previous, "(" | ",") { "" } else { token.text.trim_matches(['[', ']']) };

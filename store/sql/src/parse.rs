@@ -5,7 +5,7 @@ use itertools::Itertools;
 use rayon::prelude::*;
 
 use crate::split::{Piece, PieceKind, SplitError, Splitter};
-use crate::statement::{Statement, Tolerance};
+use crate::statement::Statement;
 use crate::tokens::{TokenKind, tokens};
 use crate::{Refusal, dialects, postgres};
 
@@ -52,14 +52,17 @@ pub(crate) fn lower_all(pieces: Vec<Result<Piece, SplitError>>, dialect: Dialect
 fn lower(piece: &Piece, dialect: Dialect, has_data: bool) -> Statement {
     let statement = match (piece.kind, dialect) {
         (PieceKind::Command, _) => Statement::Skipped("client command".into()),
+        (PieceKind::Condition, _) => dialects::decide(&piece.text, piece.branch),
         (PieceKind::Data, _) if !has_data => Statement::Skipped(piece.text.to_uppercase().into()),
         (_, Dialect::Postgres) => postgres::lower(&piece.text),
         _ => dialects::lower(&piece.text, dialect),
     };
-    if piece.guarded && statement.skipped_as().is_none() {
-        return Statement::Block { body: vec![statement], tolerates: Tolerance::Everything };
+    match piece.branch {
+        Some(branch) if statement.skipped_as().is_none() => {
+            Statement::If { condition: dialects::taken(branch), then: vec![statement], otherwise: Vec::new() }
+        }
+        _ => statement,
     }
-    statement
 }
 
 /// The start of some text, for a message. Strings are left out, since one may hold a secret or a row's value.

@@ -19,8 +19,6 @@ const SQLSERVER: &str = include_str!("../../samples/dialects/sqlserver.sql");
 
 fn round_trip(engine: Dialect) {
     for (dialect, sql) in SAMPLES.into_iter().filter(|(dialect, _)| *dialect == engine) {
-        // The reader does not follow changes to the list of a MySQL table's partitions.
-        let sql = &sql.lines().filter(|line| !line.contains("ADD PARTITION")).collect::<Vec<_>>().join("\n");
         let (file, original) = (parse(dialect, sql), TestDatabase::with(dialect, sql));
         let live = read(&original);
         assert_same(&file, &live, "the file and its database");

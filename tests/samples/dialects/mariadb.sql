@@ -58,6 +58,25 @@ CREATE TABLE Pair (id int, a tinytext, b text, c text CHARACTER SET utf8mb4) DEF
 ALTER TABLE Pair CONVERT TO CHARSET utf8mb4;
 CREATE TABLE log (at date NOT NULL) /*!50100 PARTITION BY RANGE (year(at)) (PARTITION p0 VALUES LESS THAN (2000)) */;
 ALTER TABLE log ADD PARTITION (PARTITION p1 VALUES LESS THAN MAXVALUE);
+ALTER TABLE log REORGANIZE PARTITION p1 INTO (PARTITION p2 VALUES LESS THAN (9000), PARTITION p3 VALUES LESS THAN MAXVALUE);
+ALTER TABLE log DROP PARTITION p2;
+
+CREATE TABLE shard (id int, code varchar(8), body text, kept int, lost int, KEY by_code (code(8))) COLLATE latin1_bin
+  PARTITION BY HASH (id) PARTITIONS 4;
+ALTER TABLE shard ADD PARTITION PARTITIONS 3;
+ALTER TABLE shard COALESCE PARTITION 2;
+ALTER TABLE shard ALTER INDEX by_code IGNORED;
+ALTER TABLE shard CONVERT TO CHARACTER SET utf8mb4;
+SET @found = (SELECT COUNT(*) FROM information_schema.columns
+  WHERE table_schema = DATABASE() AND table_name = 'shard' AND column_name = 'legacy');
+SET @change = IF(@found > 0, 'ALTER TABLE shard DROP kept', 'SELECT 1');
+PREPARE guarded FROM @change; EXECUTE guarded;
+SET @change = (SELECT IF(COUNT(*) = 0, 'SELECT 1', 'ALTER TABLE shard DROP lost') FROM information_schema.statistics
+  WHERE table_schema = DATABASE() AND table_name = 'shard' AND index_name = 'by_code');
+PREPARE guarded FROM @change; EXECUTE guarded;
+SELECT COUNT(*) INTO @found FROM information_schema.tables WHERE table_schema = DATABASE() AND table_name = 'shard';
+SET @change = IF(@found = 0, 'ALTER TABLE shard ADD unwanted int', 'SELECT 1');
+PREPARE guarded FROM @change; EXECUTE guarded;
 CREATE TABLE copied (n int) SELECT b, a FROM pair;
 CREATE TEMPORARY TABLE scratch (id int);
 

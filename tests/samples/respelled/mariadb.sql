@@ -40,3 +40,10 @@ CREATE FUNCTION twice(n INTEGER) RETURNS INTEGER DETERMINISTIC BEGIN RETURN n * 
 CREATE PROCEDURE clear_out(IN which INT, OUT gone VARCHAR(5)) BEGIN DELETE FROM goat WHERE barn_id = which; END//
 CREATE TRIGGER named BEFORE INSERT ON barn FOR EACH ROW BEGIN SET NEW.name = TRIM(NEW.name); END//
 DELIMITER ;
+
+CREATE TABLE tides (
+  id int, day date DEFAULT '2020-1-5', at time DEFAULT '9:00', winds set('east', 'west') DEFAULT 'west,east',
+  mark varbinary(4) DEFAULT 0x6162
+);
+CREATE VIEW next_tides AS
+  SELECT CAST(a.id AS char) AS label, DATE_ADD(b.day, INTERVAL 1 DAY) AS next FROM tides a RIGHT JOIN tides b ON a.id = b.id;

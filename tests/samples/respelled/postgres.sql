@@ -85,3 +85,14 @@ CREATE MATERIALIZED VIEW busy AS
     SELECT meter, 'big' AS size, count(*) FROM big GROUP BY meter
     UNION ALL SELECT id, 'none', 0 FROM meter WHERE NOT EXISTS (SELECT 1 FROM meter WHERE lo = 3) AND id NOT IN (SELECT meter FROM big);
 CREATE INDEX ON busy (meter);
+
+CREATE TABLE tides (
+  day date DEFAULT '2020-1-5', at time DEFAULT '9:00', height float DEFAULT 1e3, port varchar(9) DEFAULT NULL,
+  CHECK (height BETWEEN 0 AND 1000.5 OR NOT port = 'x')
+);
+GRANT ALL ON tides TO PUBLIC;
+REVOKE UPDATE, DELETE ON tides FROM PUBLIC;
+CREATE POLICY high ON tides USING (height > 1);
+ALTER POLICY high ON tides USING (height > 2) WITH CHECK (port <> '');
+CREATE FUNCTION ebb() RETURNS int LANGUAGE sql STABLE RETURN 1;
+ALTER FUNCTION ebb() IMMUTABLE STRICT SET search_path = '';

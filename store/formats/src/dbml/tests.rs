@@ -158,3 +158,11 @@ fn any_name_and_description_survives_a_round_trip() {
         );
     }
 }
+
+#[test]
+fn a_type_written_without_its_spaces_is_known() {
+    let schema = diagram("Table t {\n a doubleprecision\n b CharacterVarying(9)\n}").schema;
+    let types: Vec<_> =
+        schema.find_table("t").unwrap().columns.iter().map(|column| column.data_type.as_str()).collect();
+    assert_eq!(types, ["double precision", "character varying(9)"]);
+}

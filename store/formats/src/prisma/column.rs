@@ -1,5 +1,6 @@
 //! The column that Prisma makes for a scalar field.
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use crowfoot_schema::{Column, DataType, Dialect};
 
 use super::Reader;
@@ -84,6 +85,15 @@ impl Reader<'_> {
     fn constant(&self, field: &Field, value: &[Node]) -> Result<String, String> {
         let labels = self.enums.get(field.type_name).map_or(&[][..], |(block, _)| &block.fields);
         match value {
+            [Node::Quoted(text)] if field.type_name == "Bytes" => {
+                let bytes = BASE64_STANDARD.decode(text.as_bytes());
+                let digits = hex::encode(bytes.map_err(|_| format!("the default of {} is not Base64", field.name))?);
+                Ok(match self.builder.dialect {
+                    Dialect::Postgres => format!("'\\x{digits}'"),
+                    Dialect::SqlServer => format!("0x{digits}"),
+                    _ => format!("x'{digits}'"),
+                })
+            }
             [Node::Quoted(text)] => Ok(self.builder.literal(text)),
             [Node::Word(word)] if let Some(label) = labels.iter().find(|label| label.name == *word) => {
                 Ok(self.builder.literal(label.stored_name()))

@@ -34,6 +34,7 @@ pub fn read(files: &[(&str, &str)], dialect: Option<Dialect>) -> Result<Declared
             == Some("prisma"),
     };
     strays.into_iter().for_each(|place| reader.builder.report(place, "this is not a Prisma block, field or attribute"));
+    source.into_iter().for_each(|source| reader.read_extensions(source));
     of_kind("enum").for_each(|block| reader.read_enum(block));
     let views: Vec<_> = of_kind("view").map(|view| view.name).collect();
     of_kind("model").for_each(|model| reader.read_model(model, &views));
@@ -78,6 +79,18 @@ impl<'a> Reader<'a> {
         let limit = self.builder.dialect.longest_name();
         let stem = std::iter::once(table).chain(columns.iter().map(Name::as_str)).collect::<Vec<_>>().join("_");
         format!("{}_{suffix}", &stem[..stem.floor_char_boundary(limit - suffix.len() - 1)]).into()
+    }
+
+    fn read_extensions(&mut self, source: &Block) {
+        let Some(Node::Square(list)) = source.value("extensions") else { return };
+        for (_, item) in items(list) {
+            let arguments = if let [_, Node::Round(arguments)] = item { arguments } else { &[][..] };
+            let argument = |key| value_of(arguments, key)?.first()?.text();
+            if let Some(name) = argument("map").or_else(|| item.first()?.text()) {
+                let name = self.builder.qualify(source.place, argument("schema"), name);
+                self.builder.create_extension(source.place, name);
+            }
+        }
     }
 
     fn read_enum(&mut self, block: &'a Block<'a>) {

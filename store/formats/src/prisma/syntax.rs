@@ -73,7 +73,11 @@ impl<'a> Block<'a> {
     }
 
     pub fn setting(&self, key: &str) -> Option<&'a str> {
-        self.settings.iter().find(|(found, _)| *found == key)?.1.first()?.text()
+        self.value(key)?.text()
+    }
+
+    pub fn value(&self, key: &str) -> Option<&'a Node<'a>> {
+        self.settings.iter().find(|(found, _)| *found == key)?.1.first()
     }
 
     pub fn attribute(&self, name: &str) -> Option<&Attribute<'a>> {

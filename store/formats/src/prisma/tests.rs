@@ -107,3 +107,20 @@ fn an_unknown_type_or_provider_is_named_with_its_line() {
     let error = read(&[("a.prisma", "datasource db {\n provider = \"mongodb\"\n}")], None).unwrap_err();
     assert_eq!(error.to_string(), "a.prisma:1: the provider \"mongodb\" is not a SQL database that Crowfoot knows");
 }
+
+#[test]
+fn extensions_are_those_listed_and_those_needed() {
+    let text = r#"datasource db {
+          provider = "postgresql"
+          extensions = [ossp(map: "uuid-ossp", schema: "tools")]
+        }
+        model Song {
+          title String @id @db.Citext
+          cover Bytes @default("aGk=")
+          @@index([title(ops: raw("gin_trgm_ops"))], type: Gin)
+        }"#;
+    let schema = read(&[("schema.prisma", text)], None).unwrap().schema;
+    let extensions: Vec<_> = schema.extensions.sorted().iter().map(|extension| extension.name.to_string()).collect();
+    assert_eq!(extensions, ["public.citext", "public.pg_trgm", "tools.uuid-ossp"]);
+    assert_eq!(schema.tables.iter().next().unwrap().columns[1].default.as_deref(), Some(r"'\x6869'"));
+}

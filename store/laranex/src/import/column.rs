@@ -15,7 +15,10 @@ impl Importer<'_> {
         let dialect = self.schema.dialect;
         // An ORM may print the collation as part of the type.
         let (type_text, collation) = split_at_words(json["type"].text(), &["collate"], dialect);
-        let data_type = crowfoot_sql::parse_type(dialect, type_text).unwrap_or_else(|_| DataType::new(type_text));
+        let data_type = crowfoot_sql::parse_type(dialect, type_text).unwrap_or_else(|_| match type_text {
+            "" => DataType::default(),
+            unknown => DataType::new(&crowfoot_sql::quote::identifier(unknown, dialect)),
+        });
         let mut column = Column {
             nullable: json["nullable"].is_true(),
             collation: optional(&json["collation"]).or_else(|| tokens(collation?, dialect).next()?.name()),

@@ -1,6 +1,7 @@
 //! Reads one connection of a document as a schema.
 
 mod column;
+mod expressions;
 mod relations;
 mod table;
 

@@ -23,6 +23,7 @@ impl<'a> Importer<'a> {
         let from_indexes = reader.free_indexes().filter_map(|index| reader.index_as_constraint(index));
         let constraints = reader.primary_key().into_iter().chain(reader.constraints()).chain(from_indexes).collect();
         (table.constraints, table.indexes) = (constraints, reader.indexes());
+        self.remove_broken_expressions(&mut table);
         self.tables.insert(json.id(), table.id);
         self.schema.tables.insert(table);
     }

@@ -156,3 +156,19 @@ fn any_schema_exports_as_a_valid_document() {
         assert_eq!(load(&export_comparison(&old, &new)).import(Some("new"), None).unwrap().schema.dialect, new.dialect);
     }
 }
+
+#[test]
+fn text_that_is_not_one_expression_is_left_out_with_a_notice() {
+    let default = json!({"kind": "expression", "value": "1); DROP TABLE songs; --"});
+    let document = edited(CHOIR, &format!("{SINGERS}/columns/1/default"), default);
+    let imported = load(&document).import(Some("main"), None).unwrap();
+    assert_eq!(imported.schema.find_table("singers").unwrap().columns[1].default, None);
+    assert!(imported.notices.iter().any(|notice| notice.starts_with("left out the default of public.singers.")));
+}
+
+#[test]
+fn an_export_too_large_to_serve_is_warned_of() {
+    let largest = " ".repeat(crate::MAX_SNAPSHOT_BYTES as usize);
+    assert_eq!(crate::size_warning(&largest), None);
+    assert!(crate::size_warning(&(largest + " ")).is_some_and(|warning| warning.contains("32 MiB")));
+}

@@ -1,5 +1,7 @@
 //! Whether two literals are the same value of a type, as `'1 hour'` and `'01:00:00'` are.
 
+use std::collections::BTreeSet;
+
 use crowfoot_schema::{DataType, Dialect, TypeFamily};
 use jiff::civil::{DateTime, Time};
 use jiff::tz::TimeZone;
@@ -14,7 +16,11 @@ pub fn same(left: &str, right: &str, data_type: &DataType, dialect: Dialect) -> 
         || match data_type.family() {
             _ if data_type.is_array() => agree(both, |text| Some(elements(text))),
             TypeFamily::Boolean => agree(both, truth),
+            TypeFamily::Integer | TypeFamily::Decimal if left.contains(['e', 'E']) || right.contains(['e', 'E']) => {
+                agree(both, |text| text.parse::<f64>().ok())
+            }
             TypeFamily::Integer | TypeFamily::Decimal => agree(both, |text| Some(decimal(text))),
+            _ if base == "set" => agree(both, |text| Some(text.split(',').map(str::to_owned).collect::<BTreeSet<_>>())),
             TypeFamily::Float => agree(both, |text| text.parse::<f64>().ok()),
             TypeFamily::Json if base == "jsonb" => agree(both, |text| text.parse::<serde_json::Value>().ok()),
             TypeFamily::Uuid => agree(both, |text| Some(text.to_lowercase().replace(['-', '{', '}'], ""))),
@@ -25,7 +31,7 @@ pub fn same(left: &str, right: &str, data_type: &DataType, dialect: Dialect) -> 
             // MySQL pads a `binary` value and trims a `char` one.
             _ if base == "binary" => agree([left, right], |text| Some(text.trim_end_matches('\0').to_owned())),
             _ if base == "char" => agree([left, right], |text| Some(text.trim_end_matches(' ').to_owned())),
-            TypeFamily::Time => agree(both, |text| text.parse::<Time>().ok()),
+            TypeFamily::Time => agree(both, |text| padded(text).parse::<Time>().ok()),
             _ if base.starts_with("interval") => agree(both, interval),
             _ if base.starts_with("reg") => agree(both, |text| Some(words(text, dialect))),
             _ => false,
@@ -67,7 +73,20 @@ fn bytes(text: &str) -> String {
 }
 
 fn civil(text: &str) -> Option<DateTime> {
-    if text.eq_ignore_ascii_case("epoch") { "1970-01-01" } else { text }.parse().ok()
+    padded(if text.eq_ignore_ascii_case("epoch") { "1970-01-01" } else { text }).parse().ok()
+}
+
+/// `2020-01-05 09:00` for `2020-1-5 9:00`.
+fn padded(text: &str) -> String {
+    let runs = text.as_bytes().chunk_by(|left, right| left.is_ascii_digit() == right.is_ascii_digit());
+    let mut result = Vec::new();
+    for run in runs {
+        if matches!(run, [digit] if digit.is_ascii_digit()) && result.last() != Some(&b'.') {
+            result.push(b'0');
+        }
+        result.extend(run);
+    }
+    String::from_utf8_lossy(&result).into_owned()
 }
 
 fn zero_date(text: &str) -> Option<()> {
@@ -76,12 +95,13 @@ fn zero_date(text: &str) -> Option<()> {
 
 /// A time without a zone is taken as UTC, in which Crowfoot reads a database.
 fn instant(text: &str) -> Option<Timestamp> {
-    text.parse().ok().or_else(|| TimeZone::UTC.to_timestamp(civil(text)?).ok())
+    padded(text).parse().ok().or_else(|| TimeZone::UTC.to_timestamp(civil(text)?).ok())
 }
 
 /// Months, days and seconds, which PostgreSQL keeps apart.
 fn interval(text: &str) -> Option<(i64, i64, f64)> {
     let text = text.to_lowercase().replace("mons", "months").replace("mon ", "month ");
+    let text = if text.parse::<f64>().is_ok() { text + " seconds" } else { text };
     let span: Span = if text.ends_with("mon") { text + "th" } else { text }.parse().ok()?;
     let seconds = i64::from(span.get_hours()) * 3600 + span.get_minutes() * 60 + span.get_seconds();
     let fraction = span.get_milliseconds() as f64 / 1e3 + span.get_microseconds() as f64 / 1e6;

@@ -133,7 +133,11 @@ impl Scope<'_> {
             _ if rank(&from).is_some() => rank(&from) <= rank(to) || ["oid", "regclass"].contains(&to.as_str()),
             _ => matches!(
                 (from.base().as_str(), to.as_str()),
-                ("name", "text") | ("cidr", "inet") | ("regclass", "oid") | ("character varying", "text[]")
+                ("name", "text")
+                    | ("text", "regclass")
+                    | ("cidr", "inet")
+                    | ("regclass", "oid")
+                    | ("character varying", "text[]")
             ),
         }
     }

@@ -43,6 +43,10 @@ fn parse<T>(text: &str, dialect: Dialect, rule: fn(&mut Parser<'_>) -> Result<T,
     let text = replace_tokens(text, dialect, |token| match token.text {
         "!" if dialect.is_mysql_family() => Some(" NOT ".to_owned()),
         "MOD" | "mod" if dialect.is_mysql_family() && !text[token.end()..].starts_with('(') => Some("%".to_owned()),
+        hex if dialect.is_mysql_family() && hex.starts_with("0x") => Some(format!("x'{}'", &hex[2..])),
+        // MySQL adds the connection's character set to `CAST(a AS char)`.
+        "charset" if text[token.end()..].starts_with(" utf8mb") => Some(String::new()),
+        "utf8mb3" | "utf8mb4" if text[..token.start].ends_with("charset ") => Some(String::new()),
         _ => None,
     });
     let mut parser = Parser::new(grammar).with_recursion_limit(MOST_NESTING).try_with_sql(&text).ok()?;

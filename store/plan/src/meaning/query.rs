@@ -14,6 +14,11 @@ use crate::text::{folded_name, names, replace_tokens, words};
 /// The tree of `text`, which is to be compared with `other`.
 pub fn tree(text: &str, other: &str, schema: &Schema, ignores_names: bool) -> Option<Node> {
     let mut query = parse_query(&without_numbered_aliases(text, other, schema), schema.dialect)?;
+    while let SetExpr::Query(inner) = &*query.body
+        && (query.with.is_none() && query.order_by.is_none() && query.limit_clause.is_none() && query.fetch.is_none())
+    {
+        query = inner.clone();
+    }
     let _ = VisitMut::visit(&mut query, &mut Normaliser { schema, defined: FxHashMap::default() });
     if ignores_names {
         selects(&mut query.body).into_iter().for_each(|select| remove_aliases(select, |_, _| true));
@@ -171,6 +176,33 @@ fn join_list(from: &mut Vec<TableWithJoins>) {
     }));
 }
 
+/// MySQL prints `a RIGHT JOIN b` as `b LEFT JOIN a`.
+fn turn_right_join(from: &mut TableWithJoins) {
+    if let Some(join) = from.joins.first_mut()
+        && let JoinOperator::Right(constraint) | JoinOperator::RightOuter(constraint) = &join.join_operator
+    {
+        join.join_operator = JoinOperator::Left(constraint.clone());
+        std::mem::swap(&mut from.relation, &mut join.relation);
+    }
+}
+
+/// MySQL prints `USING (c)` as `ON a.c = b.c`.
+fn spell_out_using(join: &mut Join) {
+    use JoinOperator::{Inner, Left, LeftOuter};
+    let (JoinOperator::Join(constraint) | Inner(constraint) | Left(constraint) | LeftOuter(constraint)) =
+        &mut join.join_operator
+    else {
+        return;
+    };
+    let JoinConstraint::Using(columns) = constraint else { return };
+    let pair = |left, op, right| Expr::BinaryOp { left: Box::new(left), op, right: Box::new(right) };
+    let columns = columns.iter().filter_map(last).cloned().map(Expr::Identifier);
+    let equalities = columns.map(|column| pair(column.clone(), BinaryOperator::Eq, column));
+    if let Some(all) = equalities.reduce(|left, right| pair(left, BinaryOperator::And, right)) {
+        *constraint = JoinConstraint::On(all);
+    }
+}
+
 impl Normaliser<'_> {
     /// Returns the names of the query's columns, if all are known.
     fn normalise(&mut self, query: &mut Query) -> Option<Vec<Ident>> {
@@ -197,6 +229,7 @@ impl Normaliser<'_> {
         select.from.iter_mut().for_each(flatten);
         if self.schema.dialect.is_mysql_family() {
             join_list(&mut select.from);
+            select.from.iter_mut().flat_map(|from| &mut from.joins).for_each(spell_out_using);
             // It prints `WHERE active` as `where active <> 0`.
             if let Some(column @ (Expr::Identifier(_) | Expr::CompoundIdentifier(_))) = &mut select.selection {
                 let (left, zero) = (Box::new(column.clone()), Expr::value(Value::Number("0".to_owned(), false)));
@@ -207,6 +240,9 @@ impl Normaliser<'_> {
             && let Some(expanded) = self.expand_stars(select)
         {
             select.projection = expanded;
+        }
+        if self.schema.dialect.is_mysql_family() {
+            select.from.iter_mut().for_each(turn_right_join);
         }
         if let GroupByExpr::Expressions(keys, _) = &mut select.group_by {
             keys.iter_mut().for_each(|key| resolve(key, &select.projection, self.schema.dialect));

@@ -57,6 +57,8 @@ fn what_other_servers_print_is_forgiven() {
                 "((s)::text = ANY (ARRAY[('x'::character varying)::text, ('y'::character varying)::text]))",
             ),
             ("at AT TIME ZONE 'utc'", "timezone('utc'::text, at)"),
+            ("nextval('s'::text)", "nextval(('s'::text)::regclass)"),
+            ("interval '90'", "'00:01:30'::interval"),
             ("trim(s)", "btrim((s)::text)"),
         ],
     );
@@ -77,4 +79,18 @@ fn an_expression_too_large_to_parse_is_compared_by_its_words() {
             check(Dialect::Postgres, false, &[(&text("a"), &text("b"))]);
         }
     }
+}
+
+#[test]
+fn a_view_is_the_same_in_parentheses_and_with_its_join_spelled_out() {
+    let same = |dialect, queries: [&str; 2]| {
+        let tables = "CREATE TABLE t (a int, b int); CREATE TABLE u (a int, b int);";
+        let [old, new] = queries.map(|query| schema(dialect, &format!("{tables} CREATE VIEW v AS {query}")));
+        same_query([&old, &new], old.views.iter().next().unwrap(), new.views.iter().next().unwrap())
+    };
+    assert!(same(Dialect::Postgres, ["((SELECT a FROM t))", "SELECT t.a FROM t"]));
+    assert!(!same(Dialect::Postgres, ["(SELECT a FROM t) LIMIT 1", "SELECT t.a FROM t"]));
+    let using = "SELECT t.b FROM t LEFT OUTER JOIN u USING (a)";
+    assert!(same(Dialect::MariaDb, [using, "select t.b from (t left join u on(t.a = u.a))"]));
+    assert!(!same(Dialect::MariaDb, [using, "select t.b from (t left join u on(t.a = u.b))"]));
 }

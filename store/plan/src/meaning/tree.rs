@@ -294,6 +294,8 @@ impl Builder {
             (true, "character_length") => "char_length",
             (true, "octet_length") => "length",
             (true, "power") => "pow",
+            (true, "date_add") => return operation("+", children),
+            (true, "date_sub") => return operation("-", children),
             (true, "mod") => return operation("%", children),
             (_, "substr") => "substring",
             (_, "ceiling") => "ceil",

@@ -43,7 +43,7 @@ pub(super) fn as_utf8(bytes: &[u8]) -> Vec<u8> {
 }
 
 fn lines(bytes: &[u8]) -> impl Iterator<Item = &[u8]> {
-    bytes.split_inclusive(|&byte| byte == b'\n')
+    bytes.chunk_by(|&byte, &next| byte != b'\n' && (byte != b'\r' || next == b'\n'))
 }
 
 /// The tool whose mark a line is, and whether what follows goes up.

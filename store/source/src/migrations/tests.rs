@@ -139,3 +139,12 @@ fn one_migration_read_alone_only_goes_up() {
     let loaded = crate::read(file.to_str().unwrap(), &Options::default(), &Progress::default()).unwrap();
     assert_eq!(loaded.diagram.schema.tables.len(), 1);
 }
+
+#[test]
+fn a_down_part_is_found_whatever_ends_the_lines() {
+    for end in ["\n", "\r\n", "\r"] {
+        let script = ["-- +goose Up", "CREATE TABLE a (b int);", "-- +goose Down", "DROP TABLE a;"].join(end);
+        let up = String::from_utf8(super::up_part("1_a.sql".as_ref(), script.as_bytes())).unwrap();
+        assert_eq!(up, format!("-- +goose Up{end}CREATE TABLE a (b int);{end}\n\n"));
+    }
+}

@@ -7,13 +7,12 @@ use super::parser::{Parsed, Parser};
 use super::types::character_set;
 use crate::statement::*;
 
-/// MySQL's actions on partitions, rows and files, which the model does not follow.
-const MYSQL_CHORES: [&str; 6] = [
-    "add|drop|discard|import|truncate|coalesce|reorganize|exchange|analyze|check|optimize|rebuild|repair partition",
+/// MySQL's actions on rows and files, which leave the model as it is.
+const MYSQL_CHORES: [&str; 5] = [
+    "discard|import|truncate|exchange|analyze|check|optimize|rebuild|repair partition",
     "discard|import tablespace",
     "disable|enable keys",
     "order by",
-    "alter index|key|check|constraint",
     "force",
 ];
 
@@ -74,6 +73,12 @@ impl Parser<'_> {
         let action = if let Some(words) = chore.and_then(|chore| self.take(chore)) {
             self.until(if words.ends_with("partition") || words == "order by" { ")" } else { "," });
             TableAction::Skipped(words.to_uppercase())
+        } else if let Some(verb) =
+            self.is_mysql().then(|| self.take("add|drop|coalesce|reorganize partition")).flatten()
+        {
+            TableAction::ChangePartitions(self.partition_change(&verb)?)
+        } else if self.is_mysql() && self.eat("alter index|key|check|constraint") {
+            self.flag_change()?
         } else if self.eat("algorithm|lock") || self.eat("with|without validation") {
             self.until(",");
             return Ok(());
@@ -153,6 +158,17 @@ impl Parser<'_> {
             "constraint" | "check" => TableAction::DropConstraint { name, if_exists, cascade: false },
             _ => TableAction::DropColumn { name, if_exists, cascade: false },
         })
+    }
+
+    fn flag_change(&mut self) -> Parsed<TableAction> {
+        self.eat("if exists");
+        let (part, is_negated) = (self.name()?, self.eat("not"));
+        let (flag, is_set) = match self.take("visible|invisible|ignored|enforced").as_deref() {
+            Some("enforced") => ("not enforced", is_negated),
+            Some(word) => ("invisible", word != "visible" && !is_negated),
+            None => return Err(self.expected("VISIBLE, INVISIBLE, IGNORED or ENFORCED")),
+        };
+        Ok(TableAction::SetFlag { part, flag: flag.into(), is_set })
     }
 
     fn rename_action(&mut self) -> Parsed<TableAction> {

@@ -7,8 +7,10 @@ mod alter;
 mod column;
 mod constraint;
 mod expression;
+mod guard;
 mod objects;
 mod parser;
+mod partitions;
 mod procedures;
 mod rows;
 mod rules;
@@ -20,8 +22,10 @@ mod types;
 
 use crowfoot_schema::{DataType, Dialect, FunctionKind};
 
+pub(crate) use self::guard::{decide, taken};
 use self::objects::Opening;
 use self::parser::{Parsed, Parser};
+pub(crate) use self::partitions::repartitioned;
 pub(crate) use self::rules::{MySql, SqlServer, Sqlite};
 use crate::statement::*;
 use crate::{ErrorKind, Refusal};
@@ -157,8 +161,10 @@ impl Parser<'_> {
             self.sequence(true)
         } else if self.sees("schema _ transfer") {
             self.transfer()
-        } else if self.sees("index|event") || (self.is_mysql() && self.sees("function|procedure")) {
+        } else if self.sees("index|event") {
             Ok(self.skip_as_opened())
+        } else if self.is_mysql() && self.sees("function|procedure") {
+            Err("a change to a routine's characteristics is not followed".into())
         } else {
             self.define(opening)
         }

@@ -150,6 +150,14 @@ impl<'a> Parser<'a> {
         Ok(parts)
     }
 
+    /// The path that a T-SQL string holds, in which a name with a space needs no brackets.
+    pub fn path_in(&self, text: &str) -> Parsed<Vec<Name>> {
+        match text.contains(['[', '"']) {
+            true => Parser::new(text, self.dialect).path(),
+            false => Ok(text.split('.').map(Name::from).collect()),
+        }
+    }
+
     pub fn qualified(&mut self) -> Parsed<QualifiedName> {
         let path = self.path()?;
         Ok(self.qualify(&path))

@@ -72,6 +72,13 @@ impl Parser<'_> {
         if self.holds_dynamic_ddl() && self.tokens.iter().any(|token| token.kind == TokenKind::Variable) {
             return self.prepared_ddl();
         }
+        if self.is_mysql() && self.seek("into") && self.sees_kind(TokenKind::Variable) {
+            let (name, is_count) = (self.take("_").unwrap_or_default(), self.tokens[1].is("count"));
+            self.at = 0;
+            let condition = self.catalog_rows().filter(|_| is_count).unwrap_or(Condition::Unknown);
+            self.rest();
+            return Ok(Statement::Note(vec![(name, condition)]));
+        }
         let is_lookup = self.remaining().get(1).is_some_and(|next| next.text.starts_with("@var"));
         if is_lookup && self.seek("[sys] . [default_constraints]") && self.seek("object_id (") {
             let table = Parser::new(&self.string()?, self.dialect).qualified()?;
@@ -116,11 +123,7 @@ impl Parser<'_> {
         let (Some(old), Some(new), false) = (arguments.get(0), arguments.get(1), arguments.has_variable) else {
             return Err("sp_rename needs both names as strings".into());
         };
-        // A name with a space needs no brackets here.
-        let path = match old.contains(['[', '"']) {
-            true => Parser::new(old, self.dialect).path()?,
-            false => old.split('.').map(Name::from).collect(),
-        };
+        let path = self.path_in(old)?;
         let (name, owner) = (self.qualify(&path), self.qualify(&path[..path.len() - 1]));
         let column = ObjectName::Column { table: owner.clone(), name: name.name.clone() };
         let index =

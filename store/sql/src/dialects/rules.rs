@@ -52,6 +52,7 @@ impl Rules for MySql {
         if let Some(before) = before.filter(|before| before.name != table.name) {
             follow_rename(&before.name.name, table);
         }
+        drop_whole_prefixes(table);
         settle_implicit_indexes(table);
         settle_character_sets(before, table);
         // These engines parse a foreign key and forget it, but keep its index.
@@ -111,6 +112,24 @@ fn follow_rename(former: &str, table: &mut Table) {
     }
 }
 
+/// A prefix as long as its column is no prefix.
+fn drop_whole_prefixes(table: &mut Table) {
+    let columns = &table.columns;
+    let is_whole = |id: ColumnId, prefix: u32| {
+        let data_type = columns.iter().find(|column| column.id == id).map(|column| &column.data_type);
+        let sized = data_type.filter(|it| matches!(it.base().as_str(), "char" | "varchar" | "binary" | "varbinary"));
+        sized.is_some_and(|it| it.sizes().first().is_some_and(|&length| length <= prefix.into()))
+    };
+    for part in table.indexes.iter_mut().flat_map(|index| &mut index.parts) {
+        part.prefix = part.prefix.filter(|&prefix| !part.column().is_some_and(|id| is_whole(id, prefix)));
+    }
+    for constraint in &mut table.constraints {
+        if let ConstraintKind::PrimaryKey(key) | ConstraintKind::Unique(key) = &mut constraint.kind {
+            key.prefixes.retain(|&(id, prefix)| !is_whole(id, prefix));
+        }
+    }
+}
+
 /// The leading whole columns of an index, by which a foreign key can use it.
 fn usable_columns(index: &Index) -> Vec<ColumnId> {
     let parts = index.parts.iter().filter(|_| matches!(index.method.as_deref(), None | Some("hash")));
@@ -148,9 +167,9 @@ fn settle_implicit_indexes(table: &mut Table) {
     }
 }
 
-/// The most bytes that a character takes.
+/// The most bytes that a character of this set or collation takes.
 fn character_width(charset: &str) -> u8 {
-    match charset {
+    match charset.split('_').next().unwrap_or_default() {
         "utf8mb4" | "utf16" | "utf32" | "gb18030" => 4,
         "utf8mb3" | "ujis" => 3,
         "ucs2" | "gbk" | "gb2312" | "big5" | "sjis" | "euckr" => 2,
@@ -162,8 +181,9 @@ fn settle_character_sets(before: Option<&Table>, table: &mut Table) {
     let is_converted = table.options.shift_remove(CONVERTED).is_some();
     for column in &mut table.columns {
         if is_converted {
-            let former = column.options.shift_remove("charset").or_else(|| before?.options.get("charset").cloned());
-            column.collation = None;
+            let of_table = |option| before?.options.get(option).cloned();
+            let former = (column.options.shift_remove("charset").or(column.collation.take().map(String::from)))
+                .or_else(|| of_table("charset").or(of_table("collate")));
             // A text type grows, so as to hold as many characters as before.
             let widths =
                 former.zip(table.options.get("charset")).map(|(from, to)| character_width(&from) < character_width(to));

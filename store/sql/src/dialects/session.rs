@@ -2,6 +2,7 @@
 
 use itertools::Itertools;
 
+use super::guard::{condition_in, not};
 use super::parser::{Parsed, Parser};
 use crate::statement::*;
 use crate::tokens::{Token, tokens};
@@ -67,22 +68,37 @@ impl Parser<'_> {
     }
 
     /// MySQL has no `IF` outside routines, so a guarded change is written as
-    /// `SET @sql = IF(condition, 'ALTER ...', 'SELECT 1')`, and then prepared. It is made where it applies.
+    /// `SET @sql = IF(condition, 'ALTER ...', 'SELECT 1')`, and then prepared. It is made at once.
     pub fn prepared_ddl(&mut self) -> Parsed<Statement> {
         let rest = self.remaining();
         let is_whole =
             self.is_mysql() && !rest.iter().any(|token| token.is_any("concat concat_ws group_concat replace ||"));
         let is_guarded = rest.iter().any(|token| token.is_any("if case select"));
-        let ddl = rest
-            .iter()
-            .filter_map(|token| self.ddl_in(token))
-            .exactly_one()
-            .ok()
-            .filter(|_| is_whole)
-            .ok_or(DYNAMIC)?;
+        let held = rest.iter().filter_map(|token| Some((token.start, self.ddl_in(token)?)));
+        let (start, ddl) = held.exactly_one().ok().filter(|_| is_whole).ok_or(DYNAMIC)?;
+        let then = self.nested(&ddl);
+        let condition = self.choice_of(start).unwrap_or(Condition::Unknown);
         self.rest();
-        let tolerates = if is_guarded { Tolerance::Everything } else { Tolerance::Nothing };
-        Ok(Statement::Block { body: self.nested(&ddl), tolerates })
+        Ok(if is_guarded { Statement::If { condition, then, otherwise: Vec::new() } } else { Statement::block(then) })
+    }
+
+    /// The condition under which an `IF()` gives the string at this offset.
+    fn choice_of(&mut self, start: usize) -> Option<Condition> {
+        self.seek("if (").then_some(())?;
+        let test = self.until(",");
+        self.eat(",");
+        let is_first = self.peek()?.start == start;
+        self.until(",");
+        (self.eat(",") && (is_first || self.peek()?.start == start)).then_some(())?;
+        self.until(")");
+        self.eat(")");
+        // `SELECT IF(COUNT(*) = 0, ...) FROM catalog` counts the rows of the query around it.
+        let test = match test.split_once(')').filter(|_| self.sees("from")) {
+            Some((count, comparison)) => format!("(SELECT {count}) {}){comparison}", self.until(")")),
+            None => test.to_owned(),
+        };
+        let condition = condition_in(&test, self.dialect);
+        Some(if is_first { condition } else { not(condition) })
     }
 
     /// The statements that a string holds. Each level doubles the quotes, which bounds the depth.
@@ -99,7 +115,11 @@ impl Parser<'_> {
             parser.eat("_ .");
             let name = parser.take("_").unwrap_or_default();
             parser.eat("=|:=");
-            let value = parser.until(",").trim_matches(['\'', '"', '(', ')', ' ']);
+            let value = parser.until(",");
+            if parser.is_mysql() && name.starts_with('@') && value.starts_with('(') {
+                return Ok(Statement::Note(vec![(name, condition_in(value, parser.dialect))]));
+            }
+            let value = value.trim_matches(['\'', '"', '(', ')', ' ']);
             Ok(Statement::Set { name: name.trim_start_matches("@@").into(), values: vec![value.into()], local: false })
         })?;
         Ok(Statement::block(settings))

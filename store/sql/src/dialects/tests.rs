@@ -174,3 +174,47 @@ fn no_statement_with_words_missing_panics() {
         assert_eq!(faulty.count(), 20);
     }
 }
+
+#[test]
+fn a_tsql_condition_is_decided_once_and_from_the_schema() {
+    let schema = read(
+        SqlServer,
+        "IF NOT EXISTS (SELECT * FROM sys.objects WHERE object_id = OBJECT_ID(N'[dbo].[t]') AND type IN (N'U')) BEGIN
+           CREATE TABLE t (a int, b int CONSTRAINT b_default DEFAULT 1)
+           IF 1 = 1 AND OBJECT_ID('other') IS NOT NULL ALTER TABLE t DROP COLUMN a
+           CREATE INDEX by_a ON t (a)
+         END
+         IF COL_LENGTH('dbo.T', 'gone') IS NOT NULL ALTER TABLE t DROP COLUMN b
+         ELSE IF EXISTS (SELECT 1 FROM sys.indexes i WHERE i.name = 'BY_A' AND object_id = OBJECT_ID('t')) ALTER TABLE t ADD c int
+         ELSE ALTER TABLE t ADD d int
+         IF OBJECT_ID('b_default', 'D') IS NOT NULL ALTER TABLE t DROP CONSTRAINT b_default
+         IF (SELECT COUNT(*) FROM INFORMATION_SCHEMA.COLUMNS WHERE TABLE_NAME = 't' AND COLUMN_NAME = 'c') = 0 DROP TABLE t
+         ALTER TABLE t ADD e int",
+    );
+    let table = schema.find_table("t").unwrap();
+    assert_eq!(columns(table), ["a int", "b int", "c int", "e int"]);
+    assert_eq!(index_names(table), ["by_a"]);
+}
+
+#[test]
+fn a_drop_under_a_condition_that_is_not_about_the_schema_is_listed() {
+    let script =
+        "CREATE TABLE t (a int)\nIF @version = 1 BEGIN ALTER TABLE t ADD b int\nALTER TABLE t DROP COLUMN a END";
+    let (schema, problems) = read_with_problems(SqlServer, script);
+    assert_eq!(columns(schema.find_table("t").unwrap()), ["b int"]);
+    assert_eq!(problems, ["3: it was applied, but the schema does not settle its condition"]);
+}
+
+#[test]
+fn a_string_in_a_variable_reaches_the_procedure() {
+    let schema = read(
+        SqlServer,
+        "DECLARE @home sysname = SCHEMA_NAME(); EXEC(N'CREATE TABLE [' + @home + N'].[t] (a int)');
+         SET @words = N'Old'; SET @words = N'It''s new';
+         EXEC sp_addextendedproperty 'MS_Description', @words, 'SCHEMA', @home, 'TABLE', N't';
+         SET @words = @words + N'?';
+         EXEC sp_addextendedproperty 'MS_Description', @words, 'SCHEMA', @home, 'TABLE', N't', 'COLUMN', N'a';",
+    );
+    let table = schema.find_table("t").unwrap();
+    assert_eq!((table.comment.as_deref(), table.columns[0].comment.as_deref()), (Some("It's new"), None));
+}

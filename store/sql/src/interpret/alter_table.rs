@@ -6,7 +6,7 @@ use itertools::Itertools;
 use super::find::Target;
 use super::{Interpreter, Result, unless};
 use crate::statement::*;
-use crate::{ErrorKind, quote};
+use crate::{ErrorKind, dialects, quote};
 
 /// Engines run one statement's actions in passes, whatever their written order.
 fn pass(action: &TableAction) -> u8 {
@@ -111,6 +111,8 @@ impl Interpreter {
             }
             SetOwner(owner) => self.set_owner(table, owner),
             SetTriggerState { trigger, state } => self.set_trigger_state(table, trigger.as_ref(), state.as_ref()),
+            ChangePartitions(change) => self.change_partitions(table, change),
+            SetFlag { part, flag, is_set } => self.set_flag(table, part, flag, *is_set),
             Skipped(_) => Ok(()),
             SetPartitioning(_) | SetComment(_) | SetLogged(_) | SetTablespace(_) | SetAccessMethod(_)
             | SetOptions(_) | ResetOptions(_) => {
@@ -126,6 +128,24 @@ impl Interpreter {
             Some(part) => self.drop_targets(&[part], false),
             None => unless(if_exists, refusal()),
         }
+    }
+
+    fn change_partitions(&mut self, table: &Table, change: &PartitionChange) -> Result {
+        self.expect_partitioned(table)?;
+        let changed =
+            dialects::repartitioned(table.partition_by.as_deref().unwrap_or_default(), change, self.dialect());
+        let changed = changed.map_err(|cause| ErrorKind::InvalidDefinition.because(cause))?;
+        self.edit(table.id, |table| table.partition_by = Some(changed));
+        Ok(())
+    }
+
+    fn set_flag(&mut self, table: &Table, part: &str, flag: &str, is_set: bool) -> Result {
+        let change = |options: &mut Options| set_option(options, flag, is_set.then_some(""));
+        match self.owned_relation_of(table, part).filter(|_| flag == "invisible") {
+            Some(Target::Index(_, id)) => self.edit_index(table.id, id, |index| change(&mut index.options)),
+            _ => self.edit_constraint(table.id, self.constraint_of(table, part)?.id, |it| change(&mut it.options)),
+        }
+        Ok(())
     }
 
     fn set_owner(&mut self, table: &Table, owner: &str) -> Result {

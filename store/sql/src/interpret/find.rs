@@ -53,6 +53,15 @@ pub(super) fn relation_names(table: &Table) -> impl Iterator<Item = &Name> {
     table.indexes.iter().map(|index| &index.name).chain(keys).chain(identities.map(|sequence| &sequence.name))
 }
 
+/// The names of SQL Server's default constraints.
+pub(super) fn default_names(table: &Table) -> impl Iterator<Item = &str> {
+    table
+        .columns
+        .iter()
+        .filter_map(|column| column.options.get(crate::statement::DEFAULT_NAME_OPTION))
+        .map(String::as_str)
+}
+
 pub(super) fn has_index(kind: &ConstraintKind) -> bool {
     matches!(kind, ConstraintKind::PrimaryKey(_) | ConstraintKind::Unique(_) | ConstraintKind::Exclusion(_))
 }

@@ -191,7 +191,8 @@ fn index_names<'a>(id: TableId, table: &QualifiedName, names: impl Iterator<Item
 
 fn table_names(table: &Table, note: Note) {
     index_names(table.id, &table.name, super::find::relation_names(table), note);
-    for name in table.constraints.iter().flat_map(|constraint| &constraint.name) {
+    let constraints = table.constraints.iter().filter_map(|constraint| constraint.name.as_deref());
+    for name in constraints.chain(super::find::default_names(table)) {
         note(Holder::Relation(table.id), Question::ConstraintNamed(table.name.schema.as_deref(), Caseless(name)));
     }
 }

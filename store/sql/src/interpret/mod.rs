@@ -170,6 +170,7 @@ impl Interpreter {
             Statement::CreateFunction(create) => self.create_function(create),
             Statement::CreateTrigger(create) => self.create_trigger(create),
             Statement::CreateAttachment(create) => self.create_attachment(create),
+            Statement::Amend { object, clauses } => self.amend(object, clauses),
             Statement::Drop(drop) => self.drop_objects(drop),
             Statement::Rename { object, to, if_exists } => {
                 self.rename_object(object, to.schema.as_ref(), Some(&to.name), *if_exists)
@@ -191,8 +192,14 @@ impl Interpreter {
             Statement::Run(query) => self.expect_no_hidden_changes(query),
             Statement::Block { body, tolerates: Tolerance::Nothing } => self.run_all(body),
             Statement::Block { body, tolerates } => self.run_tolerantly(body, tolerates),
-            Statement::If { condition, then, otherwise } => {
-                self.run_all(if self.holds(condition) { then } else { otherwise })
+            Statement::If { condition, then, otherwise } => match self.answer(condition) {
+                Some(holds) => self.run_all(if holds { then } else { otherwise }),
+                None => self.run_on_a_guess(then),
+            },
+            Statement::Note(conditions) => {
+                let answers: Vec<_> = conditions.iter().map(|(name, it)| (name.clone(), self.answer(it))).collect();
+                self.session.answers.extend(answers);
+                Ok(())
             }
             Statement::Use(name) => self.use_database(name),
             Statement::Maintain(_) | Statement::Raise(_) | Statement::Skipped(_) => Ok(()),

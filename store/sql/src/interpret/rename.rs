@@ -199,7 +199,10 @@ impl Interpreter {
             }
             let target = Dependency::Column(member, id);
             self.rewrite_mentions(target, |text, found| {
-                Some(renamed(text.text, found, target, kept, |_| new.to_string()))
+                Some(match dialect == Dialect::Postgres && found.paired.contains(&(member, id)) {
+                    true => with_column_lists(text.text, found, &owner),
+                    false => renamed(text.text, found, target, kept, |_| new.to_string()),
+                })
             });
             self.edit_column(member, id, |column| column.name = to.clone());
             self.schema.views.update(member, |view| view.lists_columns = true);
@@ -253,6 +256,16 @@ fn on_table(definition: &str, table: &QualifiedName, dialect: Dialect) -> String
     let Some(name) = tokens(definition, dialect).skip_while(|it| !it.is("on")).nth(1) else { return definition.into() };
     let rest = leading_name(&definition[name.start..], dialect).1;
     format!("{}{}{rest}", &definition[..name.start], quote::qualified(table, dialect))
+}
+
+/// A join pairs columns by name, so the query goes on calling the table's columns what they were, as PostgreSQL prints it.
+fn with_column_lists(text: &str, found: &Mentions, table: &Table) -> String {
+    let quoted = |name| quote::identifier(name, Dialect::Postgres);
+    let list = table.columns.iter().map(|column| quoted(&column.name)).join(", ");
+    let lists = found.unlisted.iter().filter(|(id, ..)| *id == table.id).map(|&(_, end, has_alias)| {
+        (end..end, if has_alias { format!("({list})") } else { format!(" {}({list})", quoted(&table.name.name)) })
+    });
+    replaced(text, lists.collect())
 }
 
 /// `text` with each mention of `target` respelled. Given `old`, a result column named after it keeps that name.

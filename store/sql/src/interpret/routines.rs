@@ -9,7 +9,7 @@ use crate::mentions::{TextKind, replaced};
 use crate::search::{leading_name, spelled};
 use crate::statement::*;
 use crate::tokens::{is_listed, tokens};
-use crate::{ErrorKind, quote};
+use crate::{ErrorKind, postgres, quote};
 
 impl Interpreter {
     pub(super) fn create_namespace(&mut self, name: &Name, if_not_exists: bool) -> Result {
@@ -75,6 +75,29 @@ impl Interpreter {
             comment: old.and_then(|old| old.comment.clone()),
         });
         Ok(())
+    }
+
+    pub(super) fn amend(&mut self, object: &ObjectName, clauses: &[String]) -> Result {
+        let kept = match self.find_object(object) {
+            Some(Target::Function(id)) => self.schema.functions.get(id).map(|it| (&it.name, &it.definition)),
+            Some(Target::Attachment(id)) => self.schema.attachments.get(id).map(|it| (&it.name, &it.definition)),
+            _ => None,
+        };
+        let Some((name, definition)) = kept else {
+            // An extension may bring any function.
+            let may_exist = matches!(object, ObjectName::Function { .. }) && !self.schema.extensions.is_empty();
+            return unless(may_exist, self.no_object(object));
+        };
+        let name = name.clone();
+        match postgres::amended(definition, clauses).map_err(|cause| ErrorKind::NotUnderstood.because(cause))? {
+            Statement::CreateFunction(create) => {
+                self.create_function(&CreateFunction { name, or_replace: true, ..*create })
+            }
+            Statement::CreateAttachment(create) => {
+                self.create_attachment(&CreateAttachment { or_replace: true, ..*create })
+            }
+            other => self.run(&other),
+        }
     }
 
     /// Refuses a query that calls a function with DDL in it, since nothing is run.
@@ -161,15 +184,41 @@ impl Interpreter {
                 && Some(*it) != id.map(Dependency::Table)
         };
         let schema = table.as_ref().map_or(&create.name, |table| &table.name).schema.clone();
-        self.schema.attachments.insert(Attachment {
+        let attachment = Attachment {
             id: old.map_or_else(AttachmentId::random, |old| old.id),
             name: QualifiedName { schema, name: create.name.name.clone() },
             kind: create.kind,
             table: id,
             definition,
             depends_on: found.dependencies().into_iter().filter(is_tracked).collect(),
-        });
+        };
+        if attachment.kind == AttachmentKind::Grant {
+            self.take_back_grants(&attachment);
+        }
+        self.schema.attachments.insert(attachment);
         Ok(())
+    }
+
+    /// Does nothing unless `revoke` is a revocation.
+    fn take_back_grants(&mut self, revoke: &Attachment) {
+        if !tokens(&revoke.definition, self.dialect()).take(1).any(|verb| verb.is("revoke")) {
+            return;
+        }
+        let earlier = match revoke.table {
+            Some(table) => self.attachments_of(table).cloned().collect_vec(),
+            None => self.schema.attachments.alike(&revoke.name.name).filter(|it| it.table.is_none()).cloned().collect(),
+        };
+        for grant in earlier {
+            let Some(remaining) = postgres::remaining_grants(&grant.definition, &revoke.definition) else { continue };
+            self.schema.attachments.remove(grant.id);
+            for definition in remaining {
+                self.schema.attachments.insert(Attachment {
+                    id: AttachmentId::random(),
+                    definition,
+                    ..(*grant).clone()
+                });
+            }
+        }
     }
 }
 

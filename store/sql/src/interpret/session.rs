@@ -19,6 +19,8 @@ pub(super) struct Session {
     /// The open transaction, which has no name, and then its savepoints.
     savepoints: Vec<(Option<Name>, Snapshot)>,
     pub has_temporaries: bool,
+    /// The conditions noted so far; `None` where the schema did not settle one.
+    pub answers: FxHashMap<Name, Option<bool>>,
     /// The database of the last `USE`, and the one in which the last table was made.
     database: Option<Name>,
     filled_database: Option<Name>,
@@ -48,6 +50,7 @@ impl Interpreter {
 
     pub(super) fn set(&mut self, name: &Name, values: &[String], local: bool) -> Result {
         let session = &mut self.session;
+        session.answers.remove(name);
         if name == "all" {
             (session.settings, session.local_settings) = Default::default();
         } else if local {

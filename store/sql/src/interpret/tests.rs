@@ -195,3 +195,58 @@ fn any_text_can_be_searched_for_names() {
 }
 
 const ROUNDS: usize = 30;
+
+#[test]
+fn a_policy_and_a_function_take_the_clauses_that_alter_gives_them() {
+    let schema = schema(
+        "CREATE TABLE t (a int, b int);
+         CREATE POLICY p ON t FOR UPDATE USING (a > 0) WITH CHECK (a > 1);
+         ALTER POLICY p ON t TO clerk WITH CHECK (b > 2);
+         ALTER POLICY p ON t RENAME TO q;
+         CREATE FUNCTION f() RETURNS int LANGUAGE sql STABLE SET work_mem = '1MB' SET search_path = a AS 'SELECT 1';
+         ALTER FUNCTION f() IMMUTABLE SECURITY DEFINER RESET work_mem SET search_path = '';",
+    );
+    let (policy, function) = (schema.attachments.iter().next().unwrap(), schema.functions.iter().next().unwrap());
+    assert_eq!(
+        [&policy.definition, &function.definition].map(|text| text.replace('\n', " ")),
+        [
+            "CREATE POLICY q ON t FOR UPDATE TO clerk USING (a > 0) WITH CHECK (b > 2)",
+            "CREATE FUNCTION f() RETURNS int LANGUAGE sql AS 'SELECT 1' IMMUTABLE SECURITY DEFINER SET search_path = ''"
+        ]
+    );
+    assert_eq!(function.volatility, Volatility::Immutable);
+}
+
+#[test]
+fn a_null_default_is_kept_where_the_engine_keeps_it() {
+    let schema = schema("CREATE TABLE t (a text DEFAULT NULL, b char(2) DEFAULT NULL)");
+    assert_eq!(columns(&schema, "t"), "a text, b character(2) = NULL");
+}
+
+#[test]
+fn a_join_by_name_outlives_the_rename_of_its_column() {
+    let schema = schema(
+        "CREATE TABLE t (id int, a int); CREATE TABLE u (id int);
+         CREATE VIEW v AS SELECT id, a FROM t JOIN u AS other USING (id);
+         ALTER TABLE t RENAME id TO t_id; ALTER TABLE u RENAME id TO u_id;",
+    );
+    let query = &schema.views.iter().next().unwrap().query;
+    assert_eq!(query, "SELECT id, a FROM t t(id, a) JOIN u AS other(id) USING (id)");
+}
+
+#[test]
+fn a_revocation_takes_from_the_grants_before_it() {
+    let schema = schema(
+        "CREATE TABLE t (a int); GRANT SELECT, UPDATE (a) ON t TO clerk, guest; GRANT ALL ON t TO PUBLIC;
+         REVOKE update ON t FROM guest; REVOKE ALL PRIVILEGES ON t FROM public; GRANT INSERT ON t TO PUBLIC;",
+    );
+    let grants = schema.attachments.iter().map(|it| it.definition.as_str()).filter(|it| it.starts_with("GRANT"));
+    assert_eq!(
+        grants.sorted().collect_vec(),
+        [
+            "GRANT INSERT ON TABLE t TO PUBLIC",
+            "GRANT SELECT ON TABLE t TO guest",
+            "GRANT SELECT, UPDATE (a) ON TABLE t TO clerk"
+        ]
+    );
+}

@@ -74,6 +74,10 @@ pub(crate) struct Mentions {
     pub rows: Rows,
     /// Each `*`, and the list that it stands for.
     pub stars: Vec<(Range<usize>, String)>,
+    /// The columns that `USING` or `NATURAL` pairs by their names.
+    pub paired: Vec<(TableId, ColumnId)>,
+    /// Each table in a `FROM` that has no list of column names: where one would go, and whether an alias stands there.
+    pub unlisted: Vec<(TableId, usize, bool)>,
     pub unknown_tables: Vec<QualifiedName>,
     pub unknown_columns: Vec<Name>,
 }

@@ -111,6 +111,7 @@ impl Walker<'_> {
         } else {
             (self.named_source(start), end)
         };
+        let stored = source.table;
         let is_scalar = self.is(start, "generate_series generate_subscripts unnest regexp_split_to_table");
         at += if self.is(at + 1, "ordinality") { 2 } else { usize::from(self.is(at, "*")) };
         at += usize::from(self.is(at, "as"));
@@ -126,6 +127,8 @@ impl Walker<'_> {
             at = self.after(at);
         } else if is_scalar && self.is(end, "(") {
             source.rows.relabel(vec![source.name.clone()]);
+        } else if let Some((table, last)) = stored.zip(self.tokens.get(at.saturating_sub(1))) {
+            self.result.unlisted.push((table, last.end(), source.table.is_none()));
         }
         if let Some(scope) = self.scopes.last_mut() {
             scope.star.extend(source.rows.columns.iter().map(|column| (Some(source.name.clone()), column.clone())));
@@ -164,6 +167,7 @@ impl Walker<'_> {
             if let (Some(in_left), Some(in_right)) = (position(&left_side), position(&right_side)) {
                 let pair = [left_side.remove(in_left).1, right_side.remove(in_right).1];
                 pair.iter().for_each(|column| self.mention_column(column, 0..0, Role::Implied));
+                self.result.paired.extend(pair.iter().filter_map(|column| column.origin));
                 merged.extend(pair.into_iter().next().map(|column| (None, column)));
             }
         }

@@ -1,12 +1,14 @@
 //! Lowers PostgreSQL statements, which squawk-syntax parses, and holds that engine's rules.
 
 mod alter;
+mod amend;
 mod block;
 mod constraint;
 mod guard;
 mod naming;
 mod node;
 mod object;
+mod revoke;
 mod routine;
 mod session;
 mod table;
@@ -22,8 +24,10 @@ use squawk_syntax::SyntaxKind::*;
 use squawk_syntax::syntax_error::SyntaxError;
 use squawk_syntax::{SourceFile, SyntaxNode};
 
+pub(crate) use self::amend::amended;
 pub(crate) use self::naming::{Postgres, default_name, index_name, not_null_name};
-use self::node::{Lowered, Node};
+use self::node::{Lowered, MASKED_OR, Node};
+pub(crate) use self::revoke::remaining_grants;
 pub(crate) use self::types::{
     brings_known_types, common_types, internal_type_name, is_built_in_type, is_extension_type, serial_type,
     without_sizes,
@@ -41,8 +45,7 @@ const STACK_PER_TOKEN: usize = 2 << 10;
 const STACK_BASE: usize = 512 << 10;
 
 pub(crate) fn lower(text: &str) -> Statement {
-    let retry = |cause| with_exclude_quoted(text).and_then(|text| with_tree(&text, statement).ok()).ok_or(cause);
-    with_tree(text, statement).or_else(retry).unwrap_or_else(|cause| unparsed(text, cause))
+    with_tree(text, statement).unwrap_or_else(|cause| unparsed(text, cause))
 }
 
 /// Scripts fill in the names of roles and databases with psql's variables, which no grammar takes.
@@ -60,12 +63,29 @@ fn unparsed(text: &str, cause: String) -> Statement {
     kind.map_or_else(|| Statement::not_understood(cause), |kind| Statement::Skipped(kind.into()))
 }
 
-/// PostgreSQL takes `exclude` as a column's name, where squawk always sees a constraint.
-fn with_exclude_quoted(text: &str) -> Option<String> {
-    let pairs = tokens(text, Dialect::Postgres).tuple_windows();
-    let names = pairs.filter(|(word, next)| word.is("exclude") && !next.is_any("( using"));
-    let quoted = names.map(|(word, _)| (word.span(), "\"exclude\"".to_owned())).collect_vec();
-    (!quoted.is_empty()).then(|| crate::mentions::replaced(text, quoted))
+/// The text without what PostgreSQL takes and squawk does not: `exclude` as a column's name, and an `OR`
+/// after `BETWEEN`, which squawk makes part of the upper bound.
+fn eased(text: &str) -> Option<String> {
+    let mut follows_between = false;
+    let changes = tokens(text, Dialect::Postgres).tuple_windows().filter_map(|(word, next)| {
+        follows_between |= word.is("between");
+        if word.is("exclude") && !next.is_any("( using") {
+            return Some((word.span(), "\"exclude\"".to_owned()));
+        }
+        (follows_between && word.is("or")).then(|| (word.span(), MASKED_OR.join(word.text)))
+    });
+    let changes = changes.collect_vec();
+    (!changes.is_empty()).then(|| crate::mentions::replaced(text, changes))
+}
+
+fn syntax_tree(text: &str) -> Lowered<SyntaxNode> {
+    let parsed = catch_unwind(|| {
+        let parsed = SourceFile::parse(text);
+        (parsed.errors(), parsed)
+    });
+    let (errors, parsed) = parsed.map_err(|_| "the parser gave up on it")?;
+    let root = parsed.syntax_node();
+    errors.iter().find(|error| !is_inside_body(&root, error)).map_or(Ok(root.clone()), |it| Err(describe(text, it)))
 }
 
 pub(crate) fn parse_type(text: &str) -> Result<DataType, Refusal> {
@@ -106,15 +126,7 @@ fn with_tree<T>(text: &str, read: impl FnOnce(&SyntaxNode) -> Lowered<T>) -> Low
     }
     let stack = STACK_BASE + count * STACK_PER_TOKEN;
     stacker::maybe_grow(stack, stack, || {
-        let parsed = catch_unwind(|| {
-            let parsed = SourceFile::parse(text);
-            (parsed.errors(), parsed)
-        });
-        let (errors, parsed) = parsed.map_err(|_| "the parser gave up on it")?;
-        let root = parsed.syntax_node();
-        if let Some(error) = errors.iter().find(|error| !is_inside_body(&root, error)) {
-            return Err(describe(text, error));
-        }
+        let root = syntax_tree(text).or_else(|cause| eased(text).and_then(|it| syntax_tree(&it).ok()).ok_or(cause))?;
         let mut statements = root.children();
         match (statements.next(), statements.next()) {
             (Some(only), None) => read(&only),

@@ -12,6 +12,13 @@ use crate::search::name_of_parts;
 /// The error is the cause for which a statement was not understood.
 pub(super) type Lowered<T> = Result<T, String>;
 
+/// What stands before and after an `OR` that the parser is to take for an `AND`.
+pub(super) const MASKED_OR: [&str; 2] = ["AND/*\u{1}", "\u{1}*/"];
+
+fn unmasked(text: String) -> String {
+    if text.contains('\u{1}') { text.replace(MASKED_OR[0], "").replace(MASKED_OR[1], "") } else { text }
+}
+
 pub(super) trait Node {
     fn node(&self) -> &SyntaxNode;
 
@@ -48,14 +55,14 @@ pub(super) trait Node {
     fn written(&self) -> String {
         let mut text = self.node().text().to_string();
         text.truncate(text.trim_end_matches(';').trim_end().len());
-        text
+        unmasked(text)
     }
 
     /// The text after the first child of this kind.
     fn written_after(&self, kind: SyntaxKind) -> String {
         let rest = self.node().children_with_tokens().skip_while(|child| child.kind() != kind).skip(1);
         let text: String = rest.skip_while(|child| child.kind().is_trivia()).map(|child| child.to_string()).collect();
-        text.trim_end_matches(';').trim_end().to_owned()
+        unmasked(text.trim_end_matches(';').trim_end().to_owned())
     }
 
     /// The parts of the dotted name that it is, folded and cut as PostgreSQL does.

@@ -80,7 +80,7 @@ pub(super) fn alter(node: &SyntaxNode) -> Lowered<Statement> {
                 actions.into_iter().map(|action| Statement::AlterType { name: name.clone(), action }).collect_vec();
             Ok(if statements.is_empty() { moved(node, object) } else { Statement::block(statements) })
         }
-        _ => Ok(moved(node, object)),
+        _ => Ok(super::amend::amendment(node, &object).unwrap_or_else(|| moved(node, object))),
     }
 }
 

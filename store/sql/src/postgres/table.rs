@@ -130,6 +130,11 @@ pub(super) fn column(node: &SyntaxNode) -> Lowered<ColumnDefinition> {
             _ => {}
         }
     }
+    // PostgreSQL does store a NULL that it has to cast to a size or a domain, whose own default it then hides.
+    let is_cast = !column.data_type.arguments().is_empty() || !super::is_built_in_type(column.data_type.as_str());
+    if is_cast && column.nullable && node.has(DEFAULT_CONSTRAINT) {
+        column.default.get_or_insert_with(|| "NULL".into());
+    }
     Ok(ColumnDefinition { column, constraints, position: None })
 }
 

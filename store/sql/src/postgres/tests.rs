@@ -35,6 +35,7 @@ fn a_type_is_spelled_as_the_catalog_prints_it() {
 #[test]
 fn an_expression_must_stand_alone() {
     assert_eq!(check_expression(" price * 1.2 > (SELECT 1) "), Ok(()));
+    assert_eq!(check_expression("x BETWEEN 0 AND 1.5 or NOT y"), Ok(()));
     for text in ["", "1 +", "1), (2", "1; DROP TABLE t", "1, DROP c", "1 -- rest", "'open"] {
         assert!(check_expression(text).is_err(), "{text}");
     }

@@ -17,6 +17,11 @@ impl<R: Read> Splitter<R> {
         if self.dialect().is_mysql_family() && (self.take_conditional_mark() || self.take_delimiter(kind, length)?) {
             return Ok(true);
         }
+        // The mysql client drops a backslash at the end of a line.
+        if self.dialect().is_mysql_family() && matches!(self.input.rest(), [b'\\', b'\n' | b'\r', ..]) {
+            self.input.advance(1);
+            return Ok(true);
+        }
         let token = &self.input.rest()[..*length];
         let is_first = self.draft.shape.count == 0;
         let is_command = match self.dialect() {
@@ -53,10 +58,7 @@ impl<R: Read> Splitter<R> {
             return false;
         }
         self.in_conditional = opening > 2;
-        if self.draft.bytes.last().is_some_and(|byte| !byte.is_ascii_whitespace()) && !self.is_skipping() {
-            self.draft.bytes.push(b' ');
-        }
-        self.input.advance(length);
+        self.take_space(length);
         true
     }
 
@@ -89,7 +91,7 @@ impl<R: Read> Splitter<R> {
             self.end_statement()?;
         }
         if tsql::is_batch_end(text.as_bytes()) {
-            self.flow = tsql::Flow::default();
+            (self.flow, self.constants) = Default::default();
             return Ok(());
         } else if is("\\i \\ir \\include \\include_relative \\gexec source \\. .read :r") {
             self.ready.push_back(Err(SplitError { line, fault: Fault::Include }));
@@ -106,7 +108,7 @@ impl<R: Read> Splitter<R> {
         } else if is("\\copy") && tokens(argument, Dialect::Postgres).any(|token| token.is("stdin")) {
             self.skip_rows(line)?;
         }
-        self.ready.push_back(Ok(Piece { kind: PieceKind::Command, text, line, guarded: false }));
+        self.ready.push_back(Ok(Piece { kind: PieceKind::Command, text, line, branch: None }));
         Ok(())
     }
 

@@ -11,12 +11,12 @@ use std::collections::VecDeque;
 use std::io::{self, Read};
 
 use crowfoot_schema::Dialect;
-use memchr::{memchr_iter, memchr2};
+use memchr::{memchr_iter, memchr2, memmem};
 
 use self::input::Input;
 pub(crate) use self::input::decoded;
 use self::shape::{Shape, Word};
-use self::tsql::Runs;
+pub use self::tsql::Branch;
 use crate::tokens::{Lexer, TokenKind, is_listed};
 
 /// The longest statement that is kept. Statements that only hold rows may have any length.
@@ -32,8 +32,8 @@ pub struct Piece {
     /// From the first token to the last, with LF line ends.
     pub text: String,
     pub line: usize,
-    /// It is under a T-SQL `IF`, so it runs only where it applies.
-    pub guarded: bool,
+    /// The innermost T-SQL `IF` that it stands in.
+    pub branch: Option<Branch>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -41,7 +41,9 @@ pub enum PieceKind {
     Statement,
     /// It changes rows only. Its text is its first word, unless data is kept.
     Data,
-    /// A line for the client, or T-SQL's flow of control.
+    /// T-SQL's `IF` or `WHILE`, without what it guards.
+    Condition,
+    /// A line for the client, or the rest of T-SQL's flow of control.
     Command,
 }
 
@@ -95,6 +97,7 @@ pub struct Splitter<R> {
     /// sqlcmd's variables, as `$(name)` and its value.
     variables: Vec<(String, String)>,
     flow: tsql::Flow,
+    constants: tsql::Constants,
 }
 
 /// The statement being gathered.
@@ -123,6 +126,7 @@ impl<R: Read> Splitter<R> {
             in_conditional: false,
             variables: Vec::new(),
             flow: tsql::Flow::default(),
+            constants: tsql::Constants::default(),
         }
     }
 
@@ -153,7 +157,7 @@ impl<R: Read> Splitter<R> {
             }
             return self.end_statement();
         };
-        if self.take_client_syntax(kind, &mut length)? {
+        if self.take_no_break_space(kind, &mut length) || self.take_client_syntax(kind, &mut length)? {
             return Ok(());
         }
         let token = &self.input.rest()[..length];
@@ -176,6 +180,30 @@ impl<R: Read> Splitter<R> {
             }
         }
         Ok(())
+    }
+
+    /// Text copied from a web page has no-break spaces, which an engine would take for letters. One ends a word.
+    fn take_no_break_space(&mut self, kind: Option<TokenKind>, length: &mut usize) -> bool {
+        const SPACE: &[u8] = "\u{a0}".as_bytes();
+        let token = &self.input.rest()[..*length];
+        let may_hold = matches!(kind, Some(TokenKind::Word | TokenKind::Variable)) && !token.is_ascii();
+        match may_hold.then(|| memmem::find(token, SPACE)).flatten() {
+            Some(0) => {
+                self.take_space(SPACE.len());
+                return true;
+            }
+            Some(at) => *length = at,
+            None => {}
+        }
+        false
+    }
+
+    /// Passes over something that is not SQL, and leaves a space in its place.
+    fn take_space(&mut self, length: usize) {
+        if self.draft.bytes.last().is_some_and(|byte| !byte.is_ascii_whitespace()) && !self.is_skipping() {
+            self.draft.bytes.push(b' ');
+        }
+        self.input.advance(length);
     }
 
     fn semicolon_ends(&self) -> bool {
@@ -266,19 +294,20 @@ impl<R: Read> Splitter<R> {
         {
             return Err(SplitError { line, fault: Fault::Undecodable });
         }
-        let runs = if self.dialect() == Dialect::SqlServer { self.flow.pass(&shape) } else { Runs::Always };
-        let kind = match runs {
-            Runs::Never => PieceKind::Command,
-            _ if is_data => PieceKind::Data,
-            _ => PieceKind::Statement,
-        };
-        let text = self.text_of(&bytes[..end]);
+        let (mut kind, mut branch) = (if is_data { PieceKind::Data } else { PieceKind::Statement }, None);
+        let mut text = self.text_of(&bytes[..end]);
+        if self.dialect() == Dialect::SqlServer {
+            (kind, branch) = self.flow.pass(&shape, kind);
+            if kind == PieceKind::Statement && shape.first.is("set declare select exec execute") {
+                text = self.constants.pass(text);
+            }
+        }
         if shape.first.is("set") {
             self.follow_setting(&text);
         }
         self.ready.push_back(match too_deep {
             true => Err(SplitError { line, fault: Fault::TooDeep }),
-            false => Ok(Piece { kind, text, line, guarded: runs == Runs::IfItApplies }),
+            false => Ok(Piece { kind, text, line, branch }),
         });
         if shape.reads_stdin { self.skip_rows(line) } else { Ok(()) }
     }

@@ -7,8 +7,10 @@ use super::*;
 /// Each piece as `line kind text`, where `?` marks a guarded statement.
 fn split(script: impl AsRef<[u8]>, dialect: Dialect) -> Vec<String> {
     let describe = |piece: Result<Piece, SplitError>| match piece {
-        Ok(Piece { kind: PieceKind::Command, .. }) => None,
-        Ok(Piece { text, line, guarded, .. }) => Some(format!("{line}{} {text}", if guarded { "?" } else { "" })),
+        Ok(Piece { kind: PieceKind::Command | PieceKind::Condition, .. }) => None,
+        Ok(Piece { text, line, branch, .. }) => {
+            Some(format!("{line}{} {text}", if branch.is_some() { "?" } else { "" }))
+        }
         Err(error) => Some(format!("{} {:?}", error.line, error.fault)),
     };
     Splitter::new(script.as_ref(), dialect).filter_map(describe).collect()
@@ -39,6 +41,16 @@ fn mysql_bodies_hold_together_with_or_without_a_delimiter() {
     let script = format!("DELIMITER $$\nDO 1; {body}$$\ndelimiter ;\n{body};--> statement-breakpoint\n{bare};DO 2");
     let expected = ["2 DO 1".into(), format!("2 {body}"), format!("4 {body}"), format!("5 {bare}"), "5 DO 2".into()];
     assert_eq!(split(script, MySql), expected);
+}
+
+#[test]
+fn the_mysql_client_drops_a_backslash_that_ends_a_line() {
+    assert_eq!(split("DO 1, \\\n2;", MariaDb), ["1 DO 1, \n2"]);
+}
+
+#[test]
+fn a_no_break_space_is_a_space_outside_quotes() {
+    assert_eq!(split("\u{a0}DO\u{a0}é,1\u{a0}'\u{a0}'\u{a0};", Sqlite), ["1 DO é,1 '\u{a0}'"]);
 }
 
 #[test]

@@ -1,7 +1,12 @@
-//! Finds the statements of T-SQL, which needs no semicolons, and follows its `IF`s.
+//! Finds the statements of T-SQL, which needs no semicolons, and follows its `IF`s and variables.
+
+use crowfoot_schema::Dialect;
+use rustc_hash::FxHashMap;
 
 use super::shape::{Shape, Word};
-use crate::tokens::is_listed;
+use super::{MAX_STATEMENT_BYTES, PieceKind};
+use crate::mentions::replaced;
+use crate::tokens::{TokenKind, is_listed, tokens};
 
 const STARTERS: &str = "insert create alter drop update delete merge select set declare exec execute print use if else \
     begin end while grant revoke deny commit rollback truncate bulk raiserror return goto dbcc checkpoint backup \
@@ -55,37 +60,102 @@ fn continues_begin(word: &Word) -> bool {
     word.is("try catch tran transaction distributed dialog conversation")
 }
 
-/// When a statement runs.
-#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Runs {
-    #[default]
-    Always,
-    IfItApplies,
-    /// It only steers, or it handles a failure, which a script that is read does not have.
-    Never,
+/// One side of an `IF`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Branch {
+    /// How many other `IF`s it stands in.
+    pub depth: usize,
+    pub is_else: bool,
+}
+
+impl Branch {
+    /// The `IF` that stands in `outer`.
+    pub fn within(outer: Option<Self>) -> Self {
+        Self { depth: outer.map_or(0, |outer| outer.depth + 1), is_else: false }
+    }
+}
+
+/// An open `IF` or `BEGIN`, with what it inherits from those around it.
+#[derive(Clone, Copy, Default)]
+struct Frame {
+    is_block: bool,
+    branch: Option<Branch>,
+    /// It handles a failure, which a script that is read does not have.
+    is_catch: bool,
 }
 
 /// Follows the conditions and blocks of a batch.
 #[derive(Default)]
 pub(super) struct Flow {
-    blocks: Vec<Runs>,
-    next: Runs,
+    open: Vec<Frame>,
+    /// The last statement ended the `IF`s around it, unless an `ELSE` comes next.
+    has_ended: bool,
 }
 
 impl Flow {
-    /// Takes the next statement.
-    pub fn pass(&mut self, shape: &Shape) -> Runs {
-        let runs = std::mem::take(&mut self.next).max(self.blocks.last().copied().unwrap_or_default());
-        if shape.first.is("if else while") {
-            self.next = Runs::IfItApplies;
+    /// Takes the next statement, and gives its kind and the branch that it stands in.
+    pub fn pass(&mut self, shape: &Shape, kind: PieceKind) -> (PieceKind, Option<Branch>) {
+        let (has_ended, is_else) = (std::mem::take(&mut self.has_ended), shape.first.is("else"));
+        let is_over = |frame: &mut Frame| !frame.is_block && (!is_else || frame.branch.is_some_and(|it| it.is_else));
+        while has_ended && self.open.pop_if(is_over).is_some() {}
+        let outer = self.open.last().copied().unwrap_or_default();
+        let kind = if is_else {
+            let branch = self.open.last_mut().filter(|frame| !frame.is_block).and_then(|frame| frame.branch.as_mut());
+            branch.into_iter().for_each(|branch| branch.is_else = true);
+            PieceKind::Command
+        } else if shape.first.is("if while") {
+            self.open.push(Frame { is_block: false, branch: Some(Branch::within(outer.branch)), ..outer });
+            PieceKind::Condition
         } else if shape.first.is("begin") && shape.previous.is("begin try catch") {
-            self.blocks.push(if shape.previous.is("catch") { Runs::Never } else { runs });
+            self.open.push(Frame { is_block: true, is_catch: outer.is_catch || shape.previous.is("catch"), ..outer });
+            PieceKind::Command
         } else if shape.first.is("end") {
-            self.blocks.pop();
-        } else if runs == Runs::Always || !shape.first.is("rollback") {
-            return runs;
+            self.open.pop();
+            self.has_ended = !shape.previous.is("try");
+            PieceKind::Command
+        } else {
+            self.has_ended = true;
+            if outer.branch.is_some() && shape.first.is("rollback") { PieceKind::Command } else { kind }
+        };
+        (if outer.is_catch { PieceKind::Command } else { kind }, outer.branch)
+    }
+}
+
+/// The variables that hold a known string. Entity Framework passes descriptions and the default schema in them.
+#[derive(Default)]
+pub(super) struct Constants(FxHashMap<String, String>);
+
+impl Constants {
+    /// Notes what a statement assigns, or fills in what it passes to a procedure.
+    pub fn pass(&mut self, text: String) -> String {
+        let words: Vec<_> = tokens(&text, Dialect::SqlServer).collect();
+        let variables = (0..words.len()).filter(|&at| words[at].kind == TokenKind::Variable);
+        let is_before = |at: usize, list| words.get(at + 1).is_some_and(|next| next.is_any(list));
+        if words.first().is_some_and(|verb| verb.is_any("exec execute")) {
+            let passed = variables.filter(|&at| !is_before(at, "= out output"));
+            let filled: Vec<_> =
+                passed.filter_map(|at| Some((words[at].span(), self.0.get(words[at].text)?))).collect();
+            if text.len() + filled.iter().map(|(_, value)| value.len()).sum::<usize>() <= MAX_STATEMENT_BYTES {
+                return replaced(&text, filled.into_iter().map(|(span, value)| (span, value.clone())).collect());
+            }
+            return text;
         }
-        Runs::Never
+        for at in variables.filter(|&at| at == 1 || is_before(at, "=")) {
+            self.0.remove(words[at].text);
+        }
+        if let [verb, variable, rest @ ..] = &words[..]
+            && verb.is_any("set declare")
+            && let Some(equals) = rest.iter().position(|word| word.is("="))
+            && rest.iter().all(|word| word.kind != TokenKind::Variable)
+        {
+            let value = match &rest[equals + 1..] {
+                [only] if only.kind == TokenKind::String => only.text,
+                [function, _, _] if function.is("schema_name") => "N'dbo'",
+                _ => return text,
+            };
+            self.0.insert(variable.text.into(), value.into());
+        }
+        text
     }
 }
 

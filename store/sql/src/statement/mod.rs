@@ -56,6 +56,11 @@ pub enum Statement {
     CreateFunction(Box<CreateFunction>),
     CreateTrigger(Box<CreateTrigger>),
     CreateAttachment(Box<CreateAttachment>),
+    /// `ALTER POLICY` or `ALTER FUNCTION`, whose clauses replace those of the object's definition.
+    Amend {
+        object: ObjectName,
+        clauses: Vec<String>,
+    },
     Drop(DropObjects),
     /// Where `to` has a schema, the object also moves there.
     Rename {
@@ -101,11 +106,14 @@ pub enum Statement {
         body: Vec<Statement>,
         tolerates: Tolerance,
     },
+    /// Where the schema does not settle the condition, `then` is applied if it can be.
     If {
         condition: Condition,
         then: Vec<Statement>,
         otherwise: Vec<Statement>,
     },
+    /// Keeps the answers to some conditions, as they are now, for [`Condition::Noted`].
+    Note(Vec<(Name, Condition)>),
     /// Leaves the schema as it is. The words say what it was, in capitals: `SELECT`, `CREATE ROLE`.
     Skipped(Name),
     /// It may shape the schema or change rows, and Crowfoot cannot tell how.
@@ -188,6 +196,9 @@ pub enum Condition {
     Exists(ObjectName),
     /// Whether one of the engine's catalogs has a row with all these values.
     Catalog(CatalogQuery),
+    Noted(Name),
+    /// It asks about something else, such as rows or the server.
+    Unknown,
     Not(Box<Condition>),
     All(Vec<Condition>),
     Any(Vec<Condition>),
@@ -244,6 +255,7 @@ impl Statement {
             Self::Skipped(kind) => kind,
             Self::Transaction(_) => "transaction control",
             Self::Set { .. } => "SET",
+            Self::Note(_) => "condition",
             Self::Use(_) => "USE",
             Self::Lock { .. } => "LOCK",
             Self::Maintain(_) => "maintenance",

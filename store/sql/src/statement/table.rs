@@ -227,6 +227,13 @@ pub enum TableAction {
     },
     /// MySQL's `PARTITION BY` and `REMOVE PARTITIONING`.
     SetPartitioning(Option<String>),
+    ChangePartitions(PartitionChange),
+    /// Sets or clears an option without a value on the index or constraint of this name: `invisible`, `not enforced`.
+    SetFlag {
+        part: Name,
+        flag: Name,
+        is_set: bool,
+    },
     Inherit(QualifiedName),
     NoInherit(QualifiedName),
     SetLogged(bool),
@@ -243,6 +250,19 @@ pub enum TableAction {
     },
     /// Leaves the model as it is. The words say what it was, in capitals: `CLUSTER ON`.
     Skipped(Name),
+}
+
+/// MySQL's `ADD`, `DROP`, `REORGANIZE` or `COALESCE PARTITION`.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct PartitionChange {
+    /// Their rows go with them, unless others are added in their place.
+    pub removed: Vec<Name>,
+    /// Each from its word `PARTITION`.
+    pub added: Vec<String>,
+    /// How many numbered partitions are added, or if negative merged away.
+    pub unnamed: i64,
+    /// `IF EXISTS` or `IF NOT EXISTS`.
+    pub is_optional: bool,
 }
 
 #[derive(Clone, Debug, PartialEq)]

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::thread;
 
 use crowfoot_analysis::dependencies::Relations;
-use crowfoot_analysis::lint::Finding;
+use crowfoot_analysis::{impact, lint};
 use crowfoot_analysis::search::SearchIndex;
 use crowfoot_db::Keychain;
 use crowfoot_schema::{Diagram, Estimates, Schema};
@@ -26,15 +26,17 @@ pub struct Service {
     pub roster: Roster,
     pub search_indexes: Memo<Schema, SearchIndex>,
     pub relations: Memo<Schema, Relations>,
-    pub findings: Memo<(Diagram, Estimates), Vec<Finding>>,
+    pub findings: Memo<(Diagram, Estimates), Vec<lint::Finding>>,
+    /// By the schemas before and after.
+    pub impacts: Memo<[Schema; 2], Vec<impact::Finding>>,
     /// By call and checksum. After a change of settings they are made, and so checked, again.
     long_answers: Memo<(String, u64, Settings), String>,
 }
 
 impl Service {
     pub fn new(workspace: Workspace, window: Option<Arc<dyn Window>>, keychain: Keychain) -> Self {
-        let (roster, search_indexes, relations, findings, long_answers) = Default::default();
-        Self { workspace, window, keychain, roster, search_indexes, relations, findings, long_answers }
+        let (roster, search_indexes, relations, findings, impacts, long_answers) = Default::default();
+        Self { workspace, window, keychain, roster, search_indexes, relations, findings, impacts, long_answers }
     }
 
     pub fn answer(&self, origin: &crowfoot_owner::Call, request: Request) -> Result {

@@ -4,7 +4,8 @@ use std::sync::Weak;
 use std::time::Instant;
 
 use crossbeam_channel::Sender;
-use crowfoot_schema::{DiagramId, Schema, TableId};
+use crowfoot_analysis::impact::Impact;
+use crowfoot_schema::{DiagramId, TableId};
 
 /// Its methods are called on the tools' threads, and must not block.
 pub trait Window: Send + Sync {
@@ -29,11 +30,10 @@ pub struct Tabs {
 pub enum Shown {
     /// The preview of the diagram's pending changes.
     Pending,
-    /// The schemas share ids.
-    Change {
+    /// The preview of a migration, with its findings.
+    Impact {
         title: String,
-        old: Box<Schema>,
-        new: Box<Schema>,
+        impact: Box<Impact>,
     },
     Tables(Vec<TableId>),
     Lint,

@@ -7,6 +7,7 @@ mod dependencies;
 mod diagrams;
 mod findings;
 mod history;
+mod impact;
 mod preview;
 mod propose;
 mod schema;
@@ -69,6 +70,8 @@ static TOOLS: &[Definition] = &[
     define::<history::History>("get_history", Effect::Reads),
     define::<findings::Lint>("lint", Effect::Reads),
     define::<preview::Pending>("get_pending_changes", Effect::Reads),
+    define::<impact::OfPending>("analyze_impact", Effect::Queries),
+    define::<impact::OfMigration>("analyze_migration_file", Effect::Queries),
     define::<count::CountRows>("count_rows", Effect::Queries),
     define::<arrange::CheckLines>("check_relation_lines", Effect::Reads),
     define::<preview::Show>("show_preview", Effect::Draws),

@@ -1,18 +1,21 @@
 //! A change in words, as a migration and as a picture.
 
 use base64::prelude::{BASE64_STANDARD, Engine};
+use crowfoot_analysis::impact::Script;
 use crowfoot_render::{Preview, Theme};
 use crowfoot_schema::{Schema, counted, diff};
 use crowfoot_sql::statement::TableAction;
 use crowfoot_sql::{ErrorKind, Interpreter, Located, Statement, Strictness};
 use crowfoot_workspace::State;
 use crowfoot_workspace::edit::Target;
+use crowfoot_workspace::impact::{Change, assess};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::{Tool, cards, names};
 use crate::Shown;
 use crate::call::{Call, Reading};
+use crate::database::has_database;
 use crate::text::Text;
 use crate::wire::{Answer, Result, refuse};
 
@@ -78,17 +81,12 @@ impl Tool for Show {
         let (preview, shown) = match (self.sql, &self.tables[..]) {
             (Some(_), [_, ..]) => return refuse("give `sql` or `tables`, not both"),
             (Some(sql), []) => {
-                let old = migrated_schema(state).clone();
-                let new = after_migration(call, &mut text, &old, &sql)?;
-                let preview = Preview::of_change(&old, &new, Theme::LIGHT, call.progress)?;
-                (
-                    preview,
-                    Shown::Change {
-                        title: format!("Migration from {}", call.caller.name),
-                        old: Box::new(old),
-                        new: Box::new(new),
-                    },
-                )
+                let (old, script) = (migrated_schema(state), Change::Scripts(vec![Script::new("sql", &sql)]));
+                let mut impact = Box::new(assess(&reading.diagram, old, state.estimates(), None, script).impact);
+                impact.after = after_migration(call, &mut text, old, &sql)?;
+                text.line(format_args!("Impact: {}", impact.summary().verdict()));
+                let preview = Preview::of_change(old, &impact.after, Theme::LIGHT, call.progress)?;
+                (preview, Shown::Impact { title: format!("Migration from {}", call.caller.name), impact })
             }
             (None, []) if !pending_in_words(&mut text, &reading, MOST_LINES_LISTED) => return Ok(text.into()),
             (None, []) => (Preview::of_change(state.baseline(), schema, Theme::LIGHT, call.progress)?, Shown::Pending),
@@ -115,7 +113,7 @@ impl Tool for Show {
 
 /// What a migration file would run on: the database as last read or, with none, the diagram.
 pub fn migrated_schema(state: &State) -> &Schema {
-    state.database.as_ref().unwrap_or(&state.diagram.schema)
+    if has_database(state) { state.baseline() } else { &state.diagram.schema }
 }
 
 /// Draws as much as it can: a statement that fails is named and passed over, and a drop that dependents

@@ -7,7 +7,7 @@ use crowfoot_workspace::{EditOptions, Outcome, Refusal, State};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{Tool, findings};
+use super::{Tool, findings, impact};
 use crate::call::Call;
 use crate::text::Text;
 use crate::wire::{Result, refuse};
@@ -161,6 +161,7 @@ pub fn report(call: &Call, state: &State, outcome: &Outcome) -> Text {
     if before.schema != after.schema {
         text.short_list("Changes", diff(&before.schema, &after.schema).lines(after.dialect()), MOST_LINES_LISTED);
         findings::report_introduced(&mut text, call, state, before, after);
+        impact::report_introduced(&mut text, call, state, before, after);
     }
     text
 }

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use crowfoot_analysis::search::{Found, SearchIndex};
 use crowfoot_formats::{dbml, dictionary, mermaid};
-use crowfoot_schema::{Dialect, TableId, counted};
+use crowfoot_schema::{Dialect, Schema, TableId, counted};
 use crowfoot_workspace::edit::Target;
 use itertools::Itertools;
 use schemars::JsonSchema;
@@ -177,6 +177,7 @@ impl Tool for Export {
         if !self.tables.is_empty() {
             let wanted: HashSet<TableId> = cards(&diagram.schema, &self.tables)?.into_iter().collect();
             diagram.schema.retain_tables(|id| wanted.contains(&id));
+            keep_named_functions(&mut diagram.schema);
         }
         let mut text = Text::default();
         if let Some(dialect) = self.dialect.filter(|&dialect| dialect != diagram.dialect()) {
@@ -192,4 +193,14 @@ impl Tool for Export {
         });
         Ok(text.into())
     }
+}
+
+/// A schema's functions can outweigh a few of its tables many times over.
+fn keep_named_functions(schema: &mut Schema) {
+    fn words(text: &str) -> impl Iterator<Item = String> {
+        text.split(|letter: char| !letter.is_alphanumeric() && letter != '_').map(str::to_lowercase)
+    }
+    let rest = Schema { functions: Default::default(), ..schema.clone() };
+    let named: HashSet<_> = words(&crowfoot_plan::write(&rest)).collect();
+    schema.functions.retain(|function| words(&function.name.name).all(|word| named.contains(&word)));
 }

@@ -43,6 +43,34 @@ fn counting_follows_the_permission_and_is_kept_in_history() {
 }
 
 #[test]
+fn a_count_that_holds_an_agents_expression_always_needs_a_yes() {
+    let (home, database) = (Home::new(), pantry("guesser"));
+    home.ok(&["import", &database.url(), "--name", "shop"]);
+    set(&home, json!({"query_databases": "allowed"}));
+    database.run("CREATE TABLE lids (id int);");
+    let agent = agent(&home);
+    let counted = agent.ok("count_rows", json!({"sql": "ALTER TABLE jars ALTER label SET NOT NULL"}));
+    assert_says(counted, &["database has changed", "+ table lids", "1 row"]);
+    assert!(agent.questions().is_empty());
+
+    let steps_before = steps(&home).len();
+    let guesses = [
+        "ALTER TABLE jars ADD CHECK (id <> 1 OR label NOT LIKE 'guess%')",
+        "CREATE UNIQUE INDEX ON jars (label) WHERE label > 'guess'",
+        "CREATE TYPE kind AS ENUM ('guess'); ALTER TABLE jars ALTER label TYPE kind USING label::kind",
+        "UPDATE jars SET label = NULL WHERE label > 'guess'; ALTER TABLE jars ALTER label SET NOT NULL",
+    ];
+    for sql in guesses {
+        assert_says(agent.refused("count_rows", json!({"sql": sql})), &["declined"]);
+        assert_says(&agent.questions()[0], &["SELECT count(*)", "guess"]);
+    }
+    assert_eq!(steps(&home).len(), steps_before);
+    agent.propose("ALTER TABLE jars ADD CHECK (id > 2)");
+    assert_says(agent.refused("count_rows", json!({})), &["declined"]);
+    assert_says(agent.replying(Reply::Yes).ok("count_rows", json!({})), &["2 rows"]);
+}
+
+#[test]
 fn no_answer_or_file_holds_a_password_its_command_or_a_value() {
     let (home, elsewhere, database) = (Home::new(), Home::new(), pantry("keeper"));
     let script = elsewhere.write("vault-reader.sh", format!("echo {PASSWORD}"));

@@ -52,7 +52,12 @@ fn read(agent: &Agent) {
         agent.ok("export_schema", json!({"tables": ["tags"], "dialect": "mysql"})),
         &["CREATE TABLE", "AUTO_INCREMENT"],
     );
+    let has_function = |table| agent.ok("export_schema", json!({"tables": [table]})).contains("CREATE FUNCTION");
+    assert_eq!(["products", "tags"].map(has_function), [true, false]);
     assert_says(agent.ok("export_schema", json!({"format": "mermaid"})), &["erDiagram"]);
+    let analysis = agent.ok("analyze_migration_file", json!({"sql": "ALTER TABLE customers DROP phone"}));
+    assert_says(analysis.to_lowercase(), &["data loss", "phone"]);
+    assert_says(agent.refused("analyze_migration_file", json!({"sql": crate::support::SHOP})), &["opens no path"]);
     assert_says(agent.refused("count_rows", json!({})), &["not read from a database"]);
     assert_eq!(agent.call("show_preview", json!({"tables": ["tags"]})).content.len(), 2);
     assert_says(
@@ -75,6 +80,9 @@ fn organise(agent: &Agent) {
 }
 
 fn design(agent: &Agent) {
+    assert_says(agent.propose("ALTER TABLE customers ALTER phone SET NOT NULL"), &["can-fail", "Safer"]);
+    assert_says(agent.propose("COMMENT ON TABLE tags IS 'Labels'"), &["Impact of migrating: 0 findings"]);
+    assert_says(agent.ok("analyze_impact", json!({})), &["phone"]);
     let diagram = |mut arguments: Value| {
         arguments["diagram"] = json!("library");
         arguments

@@ -100,7 +100,7 @@ fn the_window_takes_over_unnoticed_and_shows_what_the_agent_asks_for() {
         assert_eq!(agent.call("show_preview", arguments).content.len(), 2);
     }
     let shown = desk.screen.shown.lock().unwrap();
-    assert!(matches!(shown[..], [Shown::Lint, Shown::Pending, Shown::Change { .. }, Shown::Tables(_)]));
+    assert!(matches!(shown[..], [Shown::Lint, Shown::Pending, Shown::Impact { .. }, Shown::Tables(_)]));
     agent.propose("DROP TABLE gifts");
 }
 

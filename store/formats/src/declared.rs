@@ -136,12 +136,7 @@ impl<'a> Builder<'a> {
 
     /// A sketch may use any word as a type. One that is no SQL type is kept as a quoted name.
     pub fn data_type(&self, text: &str) -> DataType {
-        // Generators of DBML write a type of several words as one.
-        let spaced = SPACED_TYPES.iter().find_map(|words| {
-            let (start, sizes) = text.split_at(text.find(['(', '[']).unwrap_or(text.len()));
-            start.eq_ignore_ascii_case(&words.replace(' ', "")).then(|| format!("{words}{sizes}"))
-        });
-        let text = spaced.as_deref().unwrap_or(text);
+        let text = &with_spaced_types(text, self.dialect);
         crowfoot_sql::parse_type(self.dialect, text)
             .unwrap_or_else(|_| DataType::new(&crowfoot_sql::quote::identifier(text, self.dialect)))
     }
@@ -156,7 +151,7 @@ impl<'a> Builder<'a> {
 
     pub fn expression(&self, text: &str) -> Result<String, String> {
         match crowfoot_sql::check_expression(self.dialect, text) {
-            Ok(()) => Ok(text.to_owned()),
+            Ok(()) => Ok(with_spaced_types(text, self.dialect)),
             Err(refusal) => Err(format!("`{text}` is not a {} expression: {}", self.dialect, refusal.message)),
         }
     }
@@ -235,4 +230,16 @@ impl<'a> Builder<'a> {
 /// A required column that holds the values of another.
 pub(crate) fn column_like(name: &str, original: &Column) -> Column {
     Column { nullable: false, ..Column::new(name, original.data_type.clone()) }
+}
+
+/// Generators of DBML write a type of several words as one, also in a cast.
+fn with_spaced_types(text: &str, dialect: Dialect) -> String {
+    let (mut result, mut end) = (String::new(), 0);
+    for token in crowfoot_sql::tokens::tokens(text, dialect) {
+        if let Some(words) = SPACED_TYPES.iter().find(|words| token.is(&words.replace(' ', ""))) {
+            result.extend([&text[end..token.start], words]);
+            end = token.end();
+        }
+    }
+    result + &text[end..]
 }

@@ -52,3 +52,18 @@ BEGIN
   CREATE TABLE wrong_5 (x int);
 END outer_block
 $body$;
+
+CREATE TABLE ledger (id int, spare int);
+DO $$
+DECLARE total int; has_spare boolean; owner text;
+BEGIN
+  SELECT count(*) INTO total FROM information_schema.columns WHERE table_name = 'ledger' AND column_name = 'note';
+  has_spare := EXISTS (SELECT 1 FROM information_schema.columns WHERE table_name = 'ledger' AND column_name = 'spare');
+  IF total = 0 THEN ALTER TABLE ledger ADD note text; END IF;
+  IF total > 0 THEN ALTER TABLE ledger ADD unwanted text; END IF;
+  IF has_spare THEN ALTER TABLE ledger DROP spare; END IF;
+  SELECT tablename FROM pg_tables WHERE tablename = 'journal' INTO owner;
+  IF owner IS NOT NULL THEN DROP TABLE ledger; END IF;
+  PERFORM 1 FROM pg_constraint WHERE conname = 'ledger_pkey';
+  IF NOT FOUND THEN ALTER TABLE ledger ADD PRIMARY KEY (id); END IF;
+END $$;

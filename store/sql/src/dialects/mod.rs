@@ -34,7 +34,7 @@ use crate::{ErrorKind, Refusal};
 const HARMLESS_VERBS: &str = "values|show|describe|desc|explain|lock|unlock|flush|grant|revoke|deny|analyze|check|\
     checksum|repair|vacuum|reindex|attach|detach|load|bulk|do|execute|deallocate|install|uninstall|reset|change|start|stop|\
     print|declare|raiserror|throw|return|goto|dbcc|checkpoint|backup|restore|open|close|fetch|waitfor|reconfigure|\
-    break|continue|enable|disable|setuser|revert|prepare|(";
+    break|continue|enable|disable|setuser|revert|prepare|handler|xa|kill|cache|purge|(";
 
 /// What `CREATE`, `ALTER` and `DROP` may name that is no part of a diagram.
 const FOREIGN_OBJECTS: &str = "database|schema|user|role|login|server|tablespace|undo|logfile|instance|resource|\

@@ -250,3 +250,22 @@ fn a_revocation_takes_from_the_grants_before_it() {
         ]
     );
 }
+
+#[test]
+fn a_variable_that_may_have_changed_settles_nothing() {
+    for change in ["n := n + 1", "IF random() > 0.5 THEN n := 1; END IF", "SELECT 1, 2 INTO m, n"] {
+        let count = "SELECT count(*) INTO n FROM pg_tables WHERE tablename = 't'";
+        let (_, report) =
+            read(&format!("DO $$ BEGIN {count}; {change}; IF n = 0 THEN CREATE TABLE t (); END IF; END $$"));
+        assert_eq!(report.problems.len(), 1, "{change}");
+    }
+}
+
+#[test]
+fn an_old_dump_makes_a_view_with_a_rule() {
+    let schema = schema(
+        r#"CREATE PROCEDURAL LANGUAGE plpgsql; CREATE TABLE t (id int); CREATE TABLE v (id int);
+           CREATE RULE "_RETURN" AS ON SELECT TO v DO INSTEAD SELECT t.id FROM t;"#,
+    );
+    assert_eq!((schema.tables.len(), schema.views.iter().next().unwrap().query.as_str()), (1, "SELECT t.id FROM t"));
+}

@@ -4,11 +4,11 @@
 //! The flow of control is read from tokens, as PL/pgSQL itself does: squawk's grammar for it refuses
 //! common statements such as `SELECT ... INTO`.
 
-use crowfoot_schema::{AttachmentKind, Dialect};
+use crowfoot_schema::{AttachmentKind, Dialect, Name};
 use squawk_syntax::SyntaxKind::{DO_LANGUAGE, LITERAL};
 use squawk_syntax::SyntaxNode;
 
-use super::guard::condition;
+use super::guard::{Variable, Variables, condition, finding};
 use super::lower;
 use super::node::{Lowered, Node};
 use crate::ErrorKind;
@@ -23,8 +23,14 @@ pub(super) fn do_block(node: &SyntaxNode) -> Lowered<Statement> {
         return Err("the DO block's language is not PL/pgSQL".into());
     }
     let text = node.need(LITERAL)?.string().ok_or_else(|| node.unexpected())?;
-    let mut script =
-        Script { text: &text, tokens: tokens(&text, Dialect::Postgres).collect(), at: 0, depth: 0, selected: None };
+    let mut script = Script {
+        text: &text,
+        tokens: tokens(&text, Dialect::Postgres).collect(),
+        at: 0,
+        depth: 0,
+        variables: Variables::default(),
+        selected: None,
+    };
     Ok(match Statement::block(script.body()?.statements) {
         Statement::Block { body, .. } if body.is_empty() => Statement::Skipped("DO".into()),
         statement => statement,
@@ -36,6 +42,7 @@ struct Script<'a> {
     tokens: Vec<Token<'a>>,
     at: usize,
     depth: usize,
+    variables: Variables,
     /// The variable that the last statement selected a value into, and that query.
     selected: Option<(&'a str, String)>,
 }
@@ -89,6 +96,8 @@ impl<'a> Script<'a> {
         self.depth += 1;
         let result = read(self);
         self.depth -= 1;
+        // What was set in there may not have been.
+        self.variables.retain(|_, variable| variable.depth <= self.depth);
         result
     }
 
@@ -128,7 +137,9 @@ impl<'a> Script<'a> {
             body.raises |= raises;
             body.statements.extend((raises && !body.returns).then(|| Statement::Raise(Some("true".into()))));
             body.returns |= self.sees("return");
+            let start = self.at;
             let statement = self.simple_statement()?;
+            body.statements.extend(self.note(start));
             body.statements.extend(statement.filter(|_| !body.returns));
         }
         Ok(())
@@ -153,7 +164,10 @@ impl<'a> Script<'a> {
 
     /// From after `IF` or `ELSIF`. Also tells whether its first branch returns.
     fn branches(&mut self) -> Lowered<(Statement, bool)> {
-        let (guard, then) = (self.through("then"), self.body()?);
+        let guard = self.through("then");
+        // Before the branches, which may set the variables anew.
+        let condition = condition(guard, &self.variables);
+        let then = self.body()?;
         let otherwise = if self.eat("elsif elseif") {
             let (statement, returns) = self.nested(Self::branches)?;
             Body { statements: vec![statement], returns, raises: false }
@@ -163,7 +177,7 @@ impl<'a> Script<'a> {
             self.end()?;
             otherwise
         };
-        let statement = match condition(guard).filter(|_| !otherwise.returns) {
+        let statement = match condition.filter(|_| !otherwise.returns) {
             Some(condition) => Statement::If { condition, then: then.statements, otherwise: otherwise.statements },
             None if then.raises && then.statements.len() == 1 && otherwise.statements.is_empty() => {
                 Statement::Raise(Some(self.with_variables(guard)))
@@ -192,6 +206,37 @@ impl<'a> Script<'a> {
             }
             statement => uncertain([vec![statement], rest].concat(), UNSETTLED),
         }
+    }
+
+    /// Follows what the statement from `start` leaves in a variable and in `FOUND`.
+    fn note(&mut self, start: usize) -> Option<Statement> {
+        let words = self.tokens.get(start..self.at)?;
+        let (first, end) = (words.first()?, words.iter().rfind(|word| !word.is(";"))?.end());
+        let into = words.iter().position(|word| word.is("into")).map(|at| &words[at..]);
+        let text = &self.text[first.start..end];
+        let (target, query) = match (words, selected_into(text)) {
+            ([target, sign, value, ..], _) if sign.is_any(":= =") => {
+                (target.name(), format!("SELECT ({})", self.text.get(value.start..end)?))
+            }
+            (_, Some((target, query))) => (Some(Name::from_str_to_lowercase(target)), query),
+            _ => (None, text.to_owned()),
+        };
+        let is_never_null = words.iter().take(4).any(|it| it.is_any("1 true oid") || it.text.ends_with("name"));
+        let is_query = first.is_any("select perform");
+        let found = finding(&query, &self.variables).filter(|_| is_query || target == first.name());
+        let listed = into.into_iter().flatten().take_while(|word| !word.is("from")).filter_map(Token::name);
+        for stale in listed.chain(first.name()).chain(["found".into()]) {
+            self.variables.remove(&stale);
+        }
+        let (condition, is_count) = found?;
+        // Any other column may be NULL in a row that is there.
+        let target = target.filter(|_| is_count || is_never_null);
+        let set = [target.map(|name| (name, is_count)), (is_query && !is_count).then(|| ("found".into(), true))];
+        let notes = set.into_iter().flatten().map(|(name, is_count)| {
+            self.variables.insert(name.clone(), Variable { is_count, depth: self.depth });
+            (name, condition.clone())
+        });
+        Some(Statement::Note(notes.collect()))
     }
 
     fn simple_statement(&mut self) -> Lowered<Option<Statement>> {

@@ -2,6 +2,7 @@
 
 use crowfoot_schema::{Dialect, Name, QualifiedName};
 use itertools::Itertools;
+use rustc_hash::FxHashMap;
 use squawk_syntax::SyntaxKind::*;
 use squawk_syntax::SyntaxNode;
 
@@ -38,13 +39,42 @@ const OWNER_NAMES: &str = "relname tablename table_name event_object_table";
 const OWNER_IDS: &str = "conrelid attrelid tgrelid polrelid enumtypid";
 const MOST_CONDITIONS: usize = 100;
 
-pub(super) fn condition(text: &str) -> Option<Condition> {
-    let is_small = tokens(text, Dialect::Postgres).filter(|it| it.is_any("and or not")).nth(MOST_CONDITIONS).is_none();
-    is_small.then(|| super::with_tree(&format!("SELECT {text}"), |select| Ok(question(select))).ok()?)?
+/// The variables of a block that tell whether something exists.
+pub(super) type Variables = FxHashMap<Name, Variable>;
+
+#[derive(Clone, Copy)]
+pub(super) struct Variable {
+    /// It holds a count or a truth value, and not a column of the row that was found.
+    pub is_count: bool,
+    /// The nesting of the statement that set it.
+    pub depth: usize,
 }
 
-fn question(node: &SyntaxNode) -> Option<Condition> {
+/// What a `SELECT` without its `INTO` finds out, and whether it gives that as a count or a truth value.
+pub(super) fn finding(query: &str, variables: &Variables) -> Option<(Condition, bool)> {
+    let words = tokens(query, Dialect::Postgres).take(3).collect_vec();
+    match &words[..] {
+        [_, first, ..] if first.is_any("exists not (") => Some((condition(&query[first.start..], variables)?, true)),
+        [_, first, ..] => Some((catalog_query(query)?, first.is("count"))),
+        _ => None,
+    }
+}
+
+pub(super) fn condition(text: &str, variables: &Variables) -> Option<Condition> {
+    let is_small = tokens(text, Dialect::Postgres).filter(|it| it.is_any("and or not")).nth(MOST_CONDITIONS).is_none();
+    is_small.then(|| super::with_tree(&format!("SELECT {text}"), |select| Ok(question(select, variables))).ok()?)?
+}
+
+fn question(node: &SyntaxNode, variables: &Variables) -> Option<Condition> {
     let node = unwrapped(node.clone());
+    let question = |node: &SyntaxNode| question(node, variables);
+    let variable = |node: &SyntaxNode| {
+        let (name, variable) = variables.get_key_value(node.written().to_lowercase().as_str())?;
+        Some((Condition::Noted(name.clone()), variable.is_count))
+    };
+    if let Some((holds, true)) = variable(&node) {
+        return Some(holds);
+    }
     let not = |condition| Condition::Not(Box::new(condition));
     let (first, last) = (node.first_child()?, node.last_child()?);
     match node.kind() {
@@ -60,10 +90,14 @@ fn question(node: &SyntaxNode) -> Option<Condition> {
             let test: String = test.to_lowercase().split_whitespace().collect();
             let is_count =
                 subject.child(SELECT_CLAUSE).is_some_and(|list| list.written().to_lowercase().contains("count"));
-            let exists = if subject.kind() == SELECT { catalog_query(&subject.written()) } else { lookup(&subject) }?;
+            let (exists, is_count) = variable(&subject).or_else(|| {
+                let exists =
+                    if subject.kind() == SELECT { catalog_query(&subject.written()) } else { lookup(&subject) };
+                Some((exists?, is_count))
+            })?;
             match (test.as_str(), is_count) {
-                ("isnotnull", false) | (">0" | "=1" | ">=1" | "<>0" | "!=0", true) => Some(exists),
-                ("isnull", false) | ("=0" | "<1", true) => Some(not(exists)),
+                ("isnotnull", false) | (">0" | "=1" | ">=1" | "<>0" | "!=0" | "=true" | "istrue", true) => Some(exists),
+                ("isnull", false) | ("=0" | "<1" | "=false" | "isfalse", true) => Some(not(exists)),
                 _ => None,
             }
         }

@@ -52,6 +52,8 @@ pub(crate) fn lower(text: &str) -> Statement {
 fn unparsed(text: &str, cause: String) -> Statement {
     let words = tokens(text, Dialect::Postgres).collect_vec();
     let kind = match &words[..] {
+        // Old dumps begin with it.
+        [_, noun, ..] if noun.is("procedural") => Some("CREATE LANGUAGE".to_owned()),
         _ if !words.iter().any(|word| word.is(":")) => None,
         [verb, ..] if verb.is_any("grant revoke") => Some(verb.text.to_uppercase()),
         [verb, noun, ..] if noun.is_any("role user database default") => {

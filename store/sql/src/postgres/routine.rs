@@ -62,6 +62,13 @@ pub(super) fn create_policy_or_rule(node: &SyntaxNode) -> Lowered<Statement> {
         None => (AttachmentKind::Policy, node.need(POLICY)?, relation(node)?.0),
     };
     let (name, or_replace, definition) = (name.qualified(), node.has(OR_REPLACE), node.written());
+    // Dumps from before PostgreSQL 10 make some views as a table and then this rule.
+    let query = tokens(&definition, Dialect::Postgres).skip_while(|word| !word.is("instead")).nth(1);
+    if let Some(query) = query.filter(|_| kind == AttachmentKind::Rule && name.name == "_RETURN") {
+        let view = CreateView { name: table.clone(), query: definition[query.start..].into(), ..CreateView::default() };
+        let drop = Statement::drop(ObjectName::Table(table), false);
+        return Ok(Statement::block(vec![drop, Statement::CreateView(Box::new(view))]));
+    }
     Ok(Statement::CreateAttachment(Box::new(CreateAttachment {
         kind,
         name,

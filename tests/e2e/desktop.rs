@@ -4,6 +4,7 @@ use std::io::{BufRead, BufReader};
 use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
 
+use crowfoot_render::Colour;
 use serde_json::Value;
 
 use crate::support::Home;
@@ -156,5 +157,38 @@ impl Desktop {
     pub fn screen(&mut self) -> Vec<u8> {
         assert_eq!(self.server.0.try_wait().unwrap(), None);
         std::fs::read(self.home.path().join("Xvfb_screen0")).unwrap()
+    }
+
+    /// Whether each pixel, row by row, has this colour.
+    fn pixels_of(&mut self, Colour(red, green, blue): Colour) -> Vec<bool> {
+        let screen = self.screen();
+        let pixels = &screen[screen.len() - (SCREEN[0] * SCREEN[1]) as usize * 4..];
+        pixels.chunks_exact(4).map(|pixel| pixel[..3] == [blue, green, red]).collect()
+    }
+
+    pub fn count_of(&mut self, colour: Colour) -> usize {
+        self.pixels_of(colour).into_iter().filter(|&is_it| is_it).count()
+    }
+
+    /// The lowest button that is filled with this colour. One that is disabled or behind a dialog is paler.
+    pub fn find_button(&mut self, colour: Colour) -> Option<[f64; 2]> {
+        const WIDTH: usize = 60;
+        let (pixels, across) = (self.pixels_of(colour), SCREEN[0] as usize);
+        let is_filled = |start: usize| pixels[start..start + WIDTH].iter().all(|&is_it| is_it);
+        // Its label lies between two filled bands.
+        let is_button = |&start: &usize| [0, 1, 22, 23].iter().all(|rows| is_filled(start + rows * across));
+        let corner = (0..pixels.len() - 24 * across).rev().find(is_button)?;
+        Some([(corner % across + WIDTH / 2) as f64, (corner / across + 12) as f64])
+    }
+
+    pub fn button(&mut self, colour: Colour) -> [f64; 2] {
+        wait_for("a button", || self.find_button(colour))
+    }
+
+    /// Clicks that button once it is there.
+    pub fn clicks(&mut self, colour: Colour) {
+        let at = self.button(colour);
+        self.point(at);
+        self.xdotool(&["click", "1"]);
     }
 }

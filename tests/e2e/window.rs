@@ -1,5 +1,6 @@
 //! The window, as a person meets it.
 
+use crowfoot_render::Theme;
 use crowfoot_schema::Dialect;
 use crowfoot_tests::TestDatabase;
 use serde_json::Value;
@@ -122,6 +123,23 @@ fn the_canvas_pans_zooms_and_drags_and_a_crash_loses_nothing() {
     assert_eq!(desktop.camera().1, camera.1);
     desktop.keys("ctrl+z");
     wait_for("the undo", || (corner(&desktop.home, "shop", "orders") == placed).then_some(()));
+}
+
+#[test]
+fn a_column_dropped_on_the_canvas_is_migrated_by_clicks() {
+    let database =
+        TestDatabase::with(Dialect::Postgres, "CREATE TABLE hens (id int, eggs int); INSERT INTO hens VALUES (7, 3)");
+    let mut desktop = Desktop::new();
+    desktop.open(&[&database.url()], database.name());
+    desktop.keys("ctrl+f");
+    desktop.types("eggs\n");
+    desktop.keys("Delete F7");
+    desktop.clicks(Theme::LIGHT.accent);
+    desktop.types(database.name());
+    desktop.clicks(Theme::LIGHT.dropped);
+    wait_for_step(&desktop.home, database.name(), "Applied statement 1");
+    assert_eq!(database.query("SELECT * FROM hens"), [["7"]]);
+    desktop.home.fails(&["undo", database.name()]);
 }
 
 #[test]

@@ -67,7 +67,7 @@ pub fn run(Arguments { source, reading }: Arguments) -> Result<ExitCode> {
 fn open(desktop: Desktop, claim: Claim, home: &Home, wanted: Option<Wanted>) -> Result<()> {
     let workspace = Workspace::open(home.path())?;
     let mut app = App::new(desktop.context(), workspace.clone(), home.path());
-    let ((mut services, agents), remote) = (store::services(&workspace, None), app.remote());
+    let ((mut services, agents), remote) = (store::services(&workspace, Some(app.window_for_agents())), app.remote());
     services.add(SERVICE, move |_: &Call, diagram: Option<String>| {
         remote.run(|app| {
             diagram.into_iter().for_each(|name| app.open_named(name));
@@ -76,6 +76,7 @@ fn open(desktop: Desktop, claim: Claim, home: &Home, wanted: Option<Wanted>) -> 
     });
     let _owner = claim.serve(services)?;
     agents.start_http(store::client()?);
+    app.set_agents(agents);
     app.restore_tabs();
     match wanted {
         Some(Wanted::Stored(name)) => app.open_named(name),

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use crowfoot_formats::diagram_file;
 use crowfoot_owner::{Call, Services};
 use crowfoot_schema::{DiagramId, Part, Schema, suggestion};
-use crowfoot_workspace::{Author, AuthorKind, EditOptions, HistoryQuery, Import, Refusal, Side, Step, Workspace};
+use crowfoot_workspace::{Author, EditOptions, HistoryQuery, Import, Refusal, Side, Step, Workspace};
 use serde::{Deserialize, Serialize};
 use serde_json::value::{RawValue, to_raw_value};
 
@@ -156,12 +156,7 @@ impl Subject<'_> {
         let &Self { workspace, id, .. } = self;
         let mut steps = named.iter().map(|step| workspace.step_number(id, step)).collect::<Result<Vec<_>, _>>()?;
         if let Some(agent) = agent {
-            let (after, kind) = (workspace.state(id)?.saved_step, Some(AuthorKind::Agent));
-            let query = HistoryQuery { after, kind, author: Some(agent.clone()), ..HistoryQuery::default() };
-            steps.extend(workspace.history(id, &query)?.iter().map(|step| step.number));
-            if steps.is_empty() {
-                return Err(Refusal::new(format!("no agent named {agent} has made a step since the last save")));
-            }
+            steps.extend(workspace.unsaved_steps_of(id, &agent)?);
         }
         if with_dependents {
             steps.extend(workspace.plan_revert(id, &steps)?.iter().map(|step| step.number));

@@ -14,7 +14,7 @@ use crate::jobs::Jobs;
 use crate::panels::{Drawer, Welcome};
 use crate::session::{Memory, Preferences};
 use crate::toasts::Toast;
-use crate::{Tab, View, actions, bars, canvas, dialogs, overlay, panels, toasts};
+use crate::{Tab, View, actions, bars, canvas, dialogs, overlay, panels, review, toasts};
 
 pub struct App {
     pub context: egui::Context,
@@ -34,6 +34,7 @@ pub struct App {
     pub(crate) toasts: Vec<Toast>,
     pub(crate) clip: Option<Clip>,
     pub(crate) welcome: Welcome,
+    pub(crate) agents: review::AgentDesk,
     /// Counts the changes to any stored diagram, for lists of them.
     pub(crate) catalogue_revision: u64,
     pub(crate) shows_bars: bool,
@@ -69,6 +70,7 @@ impl App {
             toasts: Vec::new(),
             clip: None,
             welcome: Welcome::default(),
+            agents: review::AgentDesk::default(),
             catalogue_revision: 0,
             shows_bars: true,
             was_typing: false,
@@ -127,6 +129,7 @@ impl App {
         if self.shows_bars {
             bars::top(ui, self);
             bars::status(ui, self);
+            review::banners(ui, self);
         }
         overlay::panels(ui, self);
         if self.shows_bars {
@@ -142,6 +145,7 @@ impl App {
             self.perform(action);
         }
         self.was_typing = ui.text_edit_focused();
+        review::follow(self);
         self.retitle();
         self.remember_soon();
     }

@@ -138,5 +138,6 @@ impl App {
             message(self);
             self.context.request_repaint();
         }
+        self.tell_agents_of_tabs();
     }
 }

@@ -16,6 +16,7 @@ pub mod kit;
 mod overlay;
 mod panels;
 mod platform;
+mod review;
 mod sample;
 mod session;
 mod tab;

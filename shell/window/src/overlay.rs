@@ -47,7 +47,7 @@ pub fn bar(ui: &mut Ui, app: &mut App) -> Option<()> {
     let (mode, title) = (mode(app)?, app.tab()?.overlay.as_ref()?.title.clone());
     let closes = ui.horizontal(|ui| {
         ui.add_space(8.0);
-        ui.label(egui::RichText::new(title).font(kit::strong(13.0)));
+        ui.label(kit::one_line(ui, &title, kit::strong(13.0), 300.0));
         ui.add_space(4.0);
         mode.borrow_mut().controls(ui, app);
         ui.add(Button::new("Close").icon(Icon::CLOSE).quiet().tooltip("Back to the diagram", "Esc")).clicked()

@@ -46,6 +46,8 @@ pub struct Preferences {
     pub window_size: [f32; 2],
     /// Where a file was last saved or exported.
     pub folder: Option<PathBuf>,
+    /// Where a migration was last saved.
+    pub migrations: Option<PathBuf>,
 }
 
 impl Default for Preferences {
@@ -58,6 +60,7 @@ impl Default for Preferences {
             wheel_zooms: true,
             window_size: [1520.0, 940.0],
             folder: None,
+            migrations: None,
         }
     }
 }

@@ -12,6 +12,7 @@ use rustc_hash::FxHashMap;
 use crate::canvas::{Editor, Gesture};
 use crate::focus::Focus;
 use crate::panels::{Inspector, Sidebar};
+use crate::review::Review;
 use crate::{Aim, App, Cached, Overlay, View, kit};
 
 pub struct Tab {
@@ -32,6 +33,7 @@ pub struct Tab {
     pub(crate) gesture: Option<Gesture>,
     pub(crate) sidebar: Sidebar,
     pub(crate) inspector: Inspector,
+    pub(crate) review: Review,
     pub(crate) totals: Cached<u64, String>,
     /// Where the camera was on the sheets that have been left.
     cameras: FxHashMap<Option<ContextId>, Aim>,
@@ -53,6 +55,7 @@ impl Tab {
             gesture: None,
             sidebar: Sidebar::default(),
             inspector: Inspector::default(),
+            review: Review::default(),
             totals: Cached::default(),
             cameras: FxHashMap::default(),
             preparing: Progress::default(),

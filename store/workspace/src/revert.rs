@@ -3,7 +3,7 @@
 
 use std::collections::BTreeSet;
 
-use crowfoot_log::{Author, Cause, HistoryQuery, Log, Step};
+use crowfoot_log::{Author, AuthorKind, Cause, HistoryQuery, Log, Step};
 use crowfoot_schema::{Conflict, Diagram, DiagramId, merge};
 
 use crate::write::Decision;
@@ -18,6 +18,15 @@ impl Workspace {
     pub fn plan_revert(&self, id: DiagramId, steps: &[u64]) -> Result<Vec<Step>> {
         let stored = self.stored(id)?;
         Reverter { log: &stored.log, now: &stored.log.head().diagram }.dependents(&steps.iter().copied().collect())
+    }
+
+    /// What the agent of this name has done since the last save, newest first.
+    pub fn unsaved_steps_of(&self, id: DiagramId, agent: &str) -> Result<Vec<u64>> {
+        let (after, kind) = (self.state(id)?.saved_step, Some(AuthorKind::Agent));
+        let query = HistoryQuery { after, kind, author: Some(agent.to_owned()), ..HistoryQuery::default() };
+        let edits = self.history(id, &query)?.into_iter().filter(|step| step.cause != Cause::Probe);
+        let steps = Some(Vec::from_iter(edits.map(|step| step.number))).filter(|steps| !steps.is_empty());
+        steps.ok_or_else(|| Refusal::new(format!("no agent named {agent} has made a step since the last save")))
     }
 
     pub fn revert(&self, id: DiagramId, author: &Author, options: &EditOptions, steps: &[u64]) -> Result<Outcome> {

@@ -3,6 +3,7 @@
 mod client;
 mod consent;
 mod databases;
+mod desktop;
 mod http;
 mod proposals;
 mod tools;

@@ -41,7 +41,7 @@ impl App {
     }
 
     /// Reads the diagram's source again, and merges what changed there.
-    pub(super) fn refresh(&mut self, id: DiagramId) -> Option<()> {
+    pub(crate) fn refresh(&mut self, id: DiagramId) -> Option<()> {
         let state = self.tab_of(id)?.state.clone();
         let origin = state.diagram.properties.origin.clone()?;
         let (workspace, author, home, asked) =
@@ -66,7 +66,7 @@ impl App {
 
 pub fn take_dropped_files(ui: &Ui, app: &mut App) {
     let dropped: Vec<_> = ui.input(|input| input.raw.dropped_files.iter().map(|file| file.path().to_owned()).collect());
-    dropped.into_iter().for_each(|path| app.open_path(path, crowfoot_source::Options::default()));
+    dropped.into_iter().for_each(|path| app.open_dropped(path));
     if ui.input(|input| !input.raw.hovered_files.is_empty()) {
         let (painter, colours) = (ui.layer_painter(LayerId::new(Order::Tooltip, Id::unique("drop"))), kit::colours(ui));
         let room = ui.content_rect();

@@ -120,6 +120,17 @@ actions! {
     RemoveFromView: "Remove from this view", CardsOnSheet, [SHIFT A];
     ContextMap: "Context map…", Editable, [PLAIN M], MAP;
 
+    History: "History", Editable, [PLAIN F6], HISTORY;
+    WhoChanged: "Who changed this?", Table, [], HISTORY;
+    CompareSteps: "Compare two steps…", Editable, [], COMPARE;
+    Conflicts: "Settle conflicts…", Editable, [], ALERT;
+    Lint: "Lint", Editable, [PLAIN F2], LINT;
+    Impact: "Impact and Migrate", Editable, [PLAIN F7], IMPACT;
+    PreviewChanges: "Preview changes", Editable, [PLAIN F8], EYE;
+    OpenMigration: "Preview a migration file…", Editable, [], FILE;
+    AgentChanges: "Review agent changes", Editable, [], AGENT;
+    Mcp: "Agents (MCP)…", Nothing, [COMMAND_SHIFT A], AGENT;
+
     Fit: "Fit everything", Tab, [PLAIN Num0, PLAIN Home], FIT;
     ZoomToSelection: "Zoom to selection", Tab, [PLAIN Z];
     ZoomIn: "Zoom in", Tab, [PLAIN Plus, PLAIN Equals, COMMAND Plus, COMMAND Equals], PLUS;

@@ -24,7 +24,7 @@ use crate::dialogs::{
 use crate::focus::Subject;
 use crate::panels::Drawer;
 use crate::session::ThemeChoice;
-use crate::{Aim, App};
+use crate::{Aim, App, review};
 
 const ZOOM_STEP: f32 = 1.4;
 
@@ -53,6 +53,8 @@ impl App {
                 Action::Redo => state.redo.is_some(),
                 Action::Refresh => state.diagram.properties.origin.is_some(),
                 Action::ShowSkipped => !state.skipped().is_empty(),
+                Action::Conflicts => !state.conflicts.is_empty(),
+                Action::AgentChanges => tab.review.has_agent_changes(),
                 Action::NewEnum => state.diagram.dialect() == crowfoot_schema::Dialect::Postgres,
                 Action::Rename => view.only_selected().is_some_and(|item| !matches!(item, Item::Line(_))),
                 Action::ReleaseLines => has(|item| matches!(item, Item::Line(_))),
@@ -77,6 +79,9 @@ impl App {
             Action::ToggleSnap => preferences.snaps,
             Action::ToggleWheel => preferences.wheel_zooms,
             Action::ToggleInspector => self.drawer == Some(Drawer::Inspector),
+            Action::History => self.drawer == Some(Drawer::History),
+            Action::Lint => self.drawer == Some(Drawer::Lint),
+            Action::Impact => self.drawer == Some(Drawer::Impact),
             _ => false,
         }
     }
@@ -148,6 +153,17 @@ impl App {
             Action::AddToView => self.show_dialog(Finder::add_to_view(self.tab()?)?),
             Action::RemoveFromView => self.remove_from_view()?,
             Action::ContextMap => self.show_dialog(ContextMapDialog::default()),
+
+            Action::History => self.toggle_drawer(Drawer::History),
+            Action::WhoChanged => self.show_who_changed()?,
+            Action::CompareSteps => self.show_dialog(review::Compare::new(&*self.state()?, None)),
+            Action::Conflicts => self.show_dialog(review::Conflicts(self.tab()?.id())),
+            Action::Lint => self.toggle_drawer(Drawer::Lint),
+            Action::Impact => self.toggle_impact()?,
+            Action::PreviewChanges => self.preview(self.tab()?.id(), review::Subject::Pending),
+            Action::OpenMigration => self.show_dialog(review::OpenMigration::default()),
+            Action::AgentChanges => self.preview(self.tab()?.id(), review::Subject::AgentChanges),
+            Action::Mcp => self.show_dialog(review::McpPanel::new(self)?),
 
             Action::Search => self.show_dialog(Finder::search(self.tab()?)),
             Action::Palette => self.show_dialog(Finder::palette()),

@@ -8,7 +8,7 @@ use crate::{Action, App};
 
 const MENU_WIDTH: f32 = 272.0;
 
-const MENUS: [(&str, &[&[Action]]); 5] = [
+const MENUS: [(&str, &[&[Action]]); 6] = [
     (
         "File",
         &[&[NewDiagram, Open, Connect, Diagrams], &[Save, SaveAs, Export], &[Refresh, ShowSkipped], &[CloseTab, Quit]],
@@ -39,6 +39,14 @@ const MENUS: [(&str, &[&[Action]]); 5] = [
             &[NewView, AddToView, RemoveFromView, ContextMap],
             &[ArrangeAll, ArrangeSelection, RouteLines, Pin, ToggleSnap],
             &[AlignLeft, AlignCentre, AlignRight, AlignTop, AlignMiddle, AlignBottom, SpreadAcross, SpreadDown],
+        ],
+    ),
+    (
+        "Review",
+        &[
+            &[History, WhoChanged, CompareSteps, Conflicts],
+            &[Lint, Impact, PreviewChanges, OpenMigration],
+            &[AgentChanges, Mcp],
         ],
     ),
     ("Help", &[&[Palette, Help, OpenSample]]),

@@ -9,7 +9,7 @@ pub use menus::menu_items;
 pub use status::{progress_bar, stage, status, visible_job};
 
 use crate::kit::{self, Button, Icon};
-use crate::{Action, App};
+use crate::{Action, App, review};
 
 /// In a narrower window, search is an icon.
 const ROOMY: f32 = 1100.0;
@@ -67,16 +67,19 @@ fn tools(ui: &mut Ui, app: &mut App, is_roomy: bool) {
         tool(ui, app, action);
     }
     kit::divider(ui);
+    review::tools(ui, app);
+    kit::divider(ui);
     tool(ui, app, Action::Redo);
     tool(ui, app, Action::Undo);
     kit::divider(ui);
     tool(ui, app, Action::Palette);
-    if is_roomy {
+    if is_roomy && app.tab().is_some_and(|tab| !tab.review.has_agent_changes()) {
         search_box(ui, app)
     } else {
         tool(ui, app, Action::Search)
     }
     ui.add_space(8.0);
+    review::agent_changes_button(ui, app, is_roomy);
 }
 
 /// It looks like a field, and opens the search.

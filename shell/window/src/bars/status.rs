@@ -8,7 +8,7 @@ use super::action_button;
 use crate::canvas::Gesture;
 use crate::jobs::Job;
 use crate::kit::{self, Button, Icon};
-use crate::{Action, App, Tab};
+use crate::{Action, App, Tab, review};
 
 /// Work that ends sooner than this is never shown.
 const SHOWN_AFTER_SECONDS: f64 = 0.15;
@@ -25,7 +25,9 @@ pub fn status(ui: &mut Ui, app: &mut App) {
         ui.horizontal_centered(|ui| {
             action_button(ui, app, Action::ToggleSidebar, Button::tool(Icon::PANEL_LEFT, "Table list").small());
             facts(ui, app);
+            review::lint_button(ui, app);
             kit::trailing(ui, |ui| {
+                review::mcp_button(ui, app);
                 trailing_items(ui, app);
                 if let Some(hint) = app.tab().map(hint).filter(|_| ui.available_width() > LEAST_FOR_HINTS) {
                     ui.centered_and_justified(|ui| small(ui, hint));

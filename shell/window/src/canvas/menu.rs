@@ -13,11 +13,11 @@ fn sections(app: &App) -> Option<&'static [&'static [Action]]> {
             &[&[NewTable, NewNote, AddToView, Paste], &[ArrangeAll, SuggestGroups, InferRelations], &[SelectAll, Fit]]
         }
         [Item::Card(_)] if view.row.is_some() => {
-            &[&[Rename, AddColumn, Delete], &[NewRelatedTable, Relate, Focus, JoinPath]]
+            &[&[Rename, AddColumn, Delete], &[NewRelatedTable, Relate, Focus, JoinPath], &[WhoChanged]]
         }
         [Item::Card(_)] => &[
             &[AddColumn, Rename, NewRelatedTable, Relate],
-            &[Focus, JoinPath],
+            &[Focus, JoinPath, WhoChanged],
             &[Group, Ungroup, Pin, NewView, RemoveFromView],
             &[Copy, Duplicate, Delete],
         ],

@@ -21,6 +21,7 @@ pub use files::{NewDiagram, Open, SaveAs};
 pub use finder::Finder;
 pub use help::Help;
 pub use manager::Manager;
+pub use path_field::{Browse, PathField};
 pub use questions::{Confirm, Prompt};
 pub use sql::{RunSql, Skipped};
 

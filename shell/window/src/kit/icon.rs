@@ -22,6 +22,8 @@ use Mark::{Arc, Dot, Frame, Line, Loop, Ring};
 pub struct Icon(&'static [Mark]);
 
 impl Icon {
+    pub const AGENT: Self =
+        Self(&[Frame([4, 8, 20, 20]), Line(&[12, 8, 12, 4]), Dot([12, 3, 1]), Dot([9, 14, 1]), Dot([15, 14, 1])]);
     pub const ALERT: Self = Self(&[Loop(&[12, 3, 22, 20, 2, 20]), Line(&[12, 9, 12, 14]), Dot([12, 17, 1])]);
     pub const ALIGN_BOTTOM: Self = Self(&[Line(&[3, 21, 21, 21]), Frame([5, 4, 10, 17]), Frame([14, 10, 19, 17])]);
     pub const ALIGN_CENTRE: Self = Self(&[Line(&[12, 2, 12, 22]), Frame([4, 5, 20, 10]), Frame([7, 14, 17, 19])]);
@@ -40,11 +42,18 @@ impl Icon {
     pub const ARROW_RIGHT: Self = Self(&[Line(&[4, 12, 20, 12]), Line(&[14, 6, 20, 12, 14, 18])]);
     pub const CHECK: Self = Self(&[Line(&[5, 13, 10, 18, 19, 7])]);
     pub const CHEVRON_DOWN: Self = Self(&[Line(&[7, 10, 12, 15, 17, 10])]);
+    pub const CHEVRON_LEFT: Self = Self(&[Line(&[14, 7, 9, 12, 14, 17])]);
     pub const CHEVRON_RIGHT: Self = Self(&[Line(&[10, 7, 15, 12, 10, 17])]);
     pub const CLOSE: Self = Self(&[Line(&[6, 6, 18, 18]), Line(&[18, 6, 6, 18])]);
     pub const CODE: Self = Self(&[Line(&[8, 6, 2, 12, 8, 18]), Line(&[16, 6, 22, 12, 16, 18])]);
     pub const COLUMN: Self = Self(&[Loop(&[12, 7, 17, 12, 12, 17, 7, 12])]);
     pub const COMMAND: Self = Self(&[Line(&[4, 6, 10, 12, 4, 18]), Line(&[13, 19, 21, 19])]);
+    pub const COMPARE: Self = Self(&[
+        Line(&[4, 8, 20, 8]),
+        Line(&[16, 4, 20, 8, 16, 12]),
+        Line(&[20, 16, 4, 16]),
+        Line(&[8, 12, 4, 16, 8, 20]),
+    ]);
     pub const COPY: Self = Self(&[Frame([8, 8, 21, 21]), Line(&[4, 16, 3, 15, 3, 4, 4, 3, 15, 3, 16, 4])]);
     pub const DATABASE: Self = Self(&[
         Arc([12, 6, 8, 3], 0, 360),
@@ -76,11 +85,15 @@ impl Icon {
     pub const FOCUS: Self = Self(&[Ring([12, 12, 9]), Ring([12, 12, 4]), Dot([12, 12, 1])]);
     pub const FOLDER: Self = Self(&[Loop(&[3, 5, 9, 5, 11, 8, 21, 8, 21, 19, 3, 19])]);
     pub const GROUP: Self = Self(&[Frame([3, 3, 21, 21]), Frame([7, 7, 13, 11]), Frame([11, 13, 17, 17])]);
+    pub const HISTORY: Self = Self(&[Ring([12, 12, 9]), Line(&[12, 7, 12, 12, 16, 14])]);
+    pub const IMPACT: Self = Self(&[Line(&[2, 12, 6, 12, 9, 4, 15, 20, 18, 12, 22, 12])]);
     pub const INDEX: Self = Self(&[Loop(&[13, 3, 5, 14, 11, 14, 11, 21, 19, 10, 13, 10])]);
     pub const INFO: Self = Self(&[Ring([12, 12, 9]), Line(&[12, 11, 12, 17]), Dot([12, 8, 1])]);
     pub const KEY: Self = Self(&[Ring([8, 16, 4]), Line(&[11, 13, 20, 4]), Line(&[16, 8, 19, 11])]);
     pub const LAYERS: Self = Self(&[Loop(&[12, 4, 22, 9, 12, 14, 2, 9]), Line(&[2, 15, 12, 20, 22, 15])]);
     pub const LINK: Self = Self(&[Line(&[2, 12, 22, 12]), Line(&[22, 6, 14, 12, 22, 18]), Line(&[7, 7, 7, 17])]);
+    pub const LINT: Self =
+        Self(&[Loop(&[12, 3, 20, 6, 20, 13, 17, 18, 12, 21, 7, 18, 4, 13, 4, 6]), Line(&[9, 12, 11, 14, 15, 10])]);
     pub const MAP: Self = Self(&[
         Ring([12, 5, 3]),
         Ring([5, 18, 3]),
@@ -95,7 +108,9 @@ impl Icon {
     pub const PANEL_LEFT: Self = Self(&[Frame([3, 4, 21, 20]), Line(&[9, 4, 9, 20])]);
     pub const PANEL_RIGHT: Self = Self(&[Frame([3, 4, 21, 20]), Line(&[15, 4, 15, 20])]);
     pub const PATH: Self = Self(&[Ring([5, 18, 3]), Ring([19, 6, 3]), Line(&[8, 18, 12, 18, 12, 6, 16, 6])]);
+    pub const PAUSE: Self = Self(&[Frame([6, 5, 10, 19]), Frame([14, 5, 18, 19])]);
     pub const PIN: Self = Self(&[Loop(&[8, 3, 16, 3, 15, 10, 19, 15, 5, 15, 9, 10]), Line(&[12, 15, 12, 22])]);
+    pub const PLAY: Self = Self(&[Loop(&[7, 4, 20, 12, 7, 20])]);
     pub const PLUS: Self = Self(&[Line(&[5, 12, 19, 12]), Line(&[12, 5, 12, 19])]);
     pub const REDO: Self = Self(&[
         Line(&[15, 4, 20, 9, 15, 14]),
@@ -122,7 +137,14 @@ impl Icon {
     pub const SEARCH: Self = Self(&[Ring([11, 11, 7]), Line(&[16, 16, 21, 21])]);
     pub const SPREAD_ACROSS: Self = Self(&[Line(&[3, 3, 3, 21]), Line(&[21, 3, 21, 21]), Frame([9, 7, 15, 17])]);
     pub const SPREAD_DOWN: Self = Self(&[Line(&[3, 3, 21, 3]), Line(&[3, 21, 21, 21]), Frame([7, 9, 17, 15])]);
+    pub const STOP: Self = Self(&[
+        Loop(&[8, 3, 16, 3, 21, 8, 21, 16, 16, 21, 8, 21, 3, 16, 3, 8]),
+        Line(&[12, 7, 12, 13]),
+        Dot([12, 16, 1]),
+    ]);
     pub const TABLE: Self = Self(&[Frame([3, 4, 21, 20]), Line(&[3, 10, 21, 10]), Line(&[10, 10, 10, 20])]);
+    pub const TAG: Self = Self(&[Loop(&[3, 3, 12, 3, 21, 12, 12, 21, 3, 12]), Dot([8, 8, 1])]);
+    pub const TILDE: Self = Self(&[Arc([8, 12, 4, 3], 180, 360), Arc([16, 12, 4, 3], 0, 180)]);
     pub const TRASH: Self =
         Self(&[Line(&[4, 7, 20, 7]), Line(&[6, 7, 7, 21, 17, 21, 18, 7]), Line(&[9, 7, 9, 3, 15, 3, 15, 7])]);
     pub const UNDO: Self = Self(&[

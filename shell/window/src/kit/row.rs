@@ -127,12 +127,15 @@ impl Widget for Row<'_> {
 }
 
 /// A list of any length, of which only the rows in sight are built. Gives the room that it takes.
-pub fn rows(ui: &mut Ui, count: usize, mut show: impl FnMut(&mut Ui, usize)) -> Rect {
-    let (id, whole) = ui.allocate_space(vec2(ui.available_width(), count as f32 * ROW_HEIGHT));
-    let place_at = |y: f32| (((y - whole.top()) / ROW_HEIGHT).max(0.0) as usize).min(count);
-    for place in place_at(ui.clip_rect().top())..place_at(ui.clip_rect().bottom() + ROW_HEIGHT) {
-        let rect =
-            Rect::from_min_size(whole.min + vec2(0.0, place as f32 * ROW_HEIGHT), vec2(whole.width(), ROW_HEIGHT));
+pub fn rows(ui: &mut Ui, count: usize, show: impl FnMut(&mut Ui, usize)) -> Rect {
+    rows_of(ui, ROW_HEIGHT, count, show)
+}
+
+pub fn rows_of(ui: &mut Ui, height: f32, count: usize, mut show: impl FnMut(&mut Ui, usize)) -> Rect {
+    let (id, whole) = ui.allocate_space(vec2(ui.available_width(), count as f32 * height));
+    let place_at = |y: f32| (((y - whole.top()) / height).max(0.0) as usize).min(count);
+    for place in place_at(ui.clip_rect().top())..place_at(ui.clip_rect().bottom() + height) {
+        let rect = Rect::from_min_size(whole.min + vec2(0.0, place as f32 * height), vec2(whole.width(), height));
         show(&mut ui.new_child(UiBuilder::new().scope_id(id.with(place)).max_rect(rect)), place);
     }
     whole

@@ -9,7 +9,7 @@ pub use inspector::Inspector;
 pub use sidebar::Sidebar;
 pub use welcome::{Welcome, blank_sheet, welcome};
 
-use crate::App;
+use crate::{App, review};
 
 /// In a narrower window, the list on the left makes way for a drawer.
 const ROOM_FOR_BOTH: f32 = 1020.0;
@@ -18,6 +18,9 @@ const ROOM_FOR_BOTH: f32 = 1020.0;
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Drawer {
     Inspector,
+    History,
+    Lint,
+    Impact,
 }
 
 impl App {
@@ -32,13 +35,18 @@ pub fn show(ui: &mut Ui, app: &mut App) {
         return;
     }
     let has_drawer = app.drawer.is_some() || app.tab().is_some_and(|tab| tab.inspector.is_shown);
-    if app.preferences.shows_sidebar && (!has_drawer || ui.available_width() > ROOM_FOR_BOTH) {
-        sidebar::show(ui, app);
-    }
+    let has_sidebar = app.preferences.shows_sidebar && (!has_drawer || ui.available_width() > ROOM_FOR_BOTH);
     let closes = match app.drawer {
         None | Some(Drawer::Inspector) => inspector::show(ui, app).is_some(),
+        Some(Drawer::History) => review::history(ui, app),
+        Some(Drawer::Lint) => review::lint(ui, app),
+        Some(Drawer::Impact) => review::impact(ui, app),
     };
     if closes {
         app.drawer = None;
+    }
+    // After the timeline, which must keep its width when the past hides the sidebar.
+    if has_sidebar {
+        sidebar::show(ui, app);
     }
 }

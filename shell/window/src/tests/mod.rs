@@ -4,6 +4,9 @@ mod around;
 mod arranging;
 mod designing;
 mod finding;
+mod history;
+mod migrating;
+mod reviewing;
 
 use std::time::{Duration, Instant};
 

@@ -67,6 +67,7 @@ pub fn show(ui: &mut Ui, app: &mut App, id: TableId) -> Option<()> {
     ui.horizontal(|ui| {
         action_button(ui, app, Action::Focus, Button::new("Neighbours").icon(Icon::FOCUS));
         action_button(ui, app, Action::NewRelatedTable, Button::new("Related table").icon(Icon::PLUS));
+        crate::bars::tool(ui, app, Action::WhoChanged);
     });
     if let Some(rows) = state.estimates().get(&id).and_then(|estimate| estimate.rows) {
         kit::muted(ui, format!("About {}", kit::counted(rows as usize, "row")));

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 use crowfoot_layout::{Picture, Rows, arrange_import};
-use crowfoot_render::{PictureError, Scene, Theme};
+use crowfoot_render::{Scene, Theme};
 use crowfoot_schema::{ContextId, Diagram, suggestion};
 
 use crate::terminal;
@@ -42,10 +42,5 @@ fn context_named(diagram: &Diagram, name: &str) -> Result<ContextId> {
 
 pub fn write_png(file: Option<&Path>, scene: &Scene) -> Result<()> {
     ensure!(file.is_some() || !io::stdout().is_terminal(), "a terminal cannot show a PNG; name a file with -o");
-    terminal::write_output(file, |out| {
-        scene.write_png(out).map_err(|error| match error {
-            PictureError::Io(error) => error,
-            too_large @ PictureError::TooLarge(..) => io::Error::other(too_large),
-        })
-    })
+    terminal::write_output(file, |out| scene.write_png(out).map_err(io::Error::other))
 }

@@ -63,7 +63,9 @@ pub fn write_output(file: Option<&Path>, write: impl FnOnce(&mut dyn Write) -> i
         out.flush()
     };
     let Some(path) = file.filter(|path| *path != Path::new("-")) else {
-        return Ok(buffered(&mut io::stdout().lock()).map_err(StdoutError)?);
+        let mut stdout = Watched { out: io::stdout().lock(), failure: None };
+        let written = buffered(&mut stdout);
+        return Ok(written.map_err(|error| StdoutError(stdout.failure.unwrap_or(error)))?);
     };
     let written = if path.exists() && !path.is_file() {
         // A device or a pipe must be written to, not replaced.
@@ -73,6 +75,22 @@ pub fn write_output(file: Option<&Path>, write: impl FnOnce(&mut dyn Write) -> i
         AtomicWriteFile::open(target).and_then(|mut out| buffered(&mut out).and_then(|()| out.commit()))
     };
     written.with_context(|| format!("cannot write {}", path.display()))
+}
+
+/// Remembers why writing failed, which an encoder on top of it may hide.
+struct Watched<W> {
+    out: W,
+    failure: Option<io::Error>,
+}
+
+impl<W: Write> Write for Watched<W> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.out.write(bytes).map_err(|error| self.failure.insert(error).kind().into())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.out.flush()
+    }
 }
 
 /// Runs long work, showing its stage if stderr is a terminal and the work is not over at once.

@@ -66,8 +66,8 @@ impl Scene {
             _ => png::DeflateCompression::FdeflateUltraFast,
         });
         encoder.set_filter(png::Filter::Up);
-        let mut writer = encoder.write_header().map_err(io_error)?;
-        let mut stream = writer.stream_writer_with_size(1 << 16).map_err(io_error)?;
+        let mut writer = encoder.write_header().map_err(io::Error::other)?;
+        let mut stream = writer.stream_writer_with_size(1 << 16).map_err(io::Error::other)?;
 
         let masks = Masks::default();
         let origin = [frame.min.x, frame.min.y].map(|at| (at as f32 * scale).round());
@@ -86,8 +86,8 @@ impl Scene {
                 stream.write_all(&row)?;
             }
         }
-        stream.finish().map_err(io_error)?;
-        Ok(writer.finish().map_err(io_error)?)
+        stream.finish().map_err(io::Error::other)?;
+        Ok(writer.finish().map_err(io::Error::other)?)
     }
 
     fn tile<'a>(
@@ -113,10 +113,3 @@ impl Scene {
     }
 }
 
-/// Keeps the kind of a failure to write, such as a closed pipe.
-fn io_error(error: png::EncodingError) -> io::Error {
-    match error {
-        png::EncodingError::IoError(error) => error,
-        other => io::Error::other(other),
-    }
-}

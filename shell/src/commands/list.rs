@@ -10,6 +10,7 @@ use crate::{store, terminal};
 
 /// List the stored diagrams
 #[derive(clap::Args)]
+#[command(after_help = "Example:\n  crowfoot list --json")]
 pub struct Arguments {
     /// Print an array of {id, name, dialect, tables, steps, changed, unsaved, file, ...}
     #[arg(long)]

@@ -13,8 +13,10 @@ use crate::{source, store, terminal};
 #[derive(clap::Subcommand)]
 pub enum Command {
     /// Take back a diagram's latest step
+    #[command(after_help = "Example:\n  crowfoot undo shop")]
     Undo { name: String },
     /// Bring back what undo took back
+    #[command(after_help = "Example:\n  crowfoot redo shop")]
     Redo { name: String },
     /// Take back earlier steps, and keep later work
     #[command(after_help = "Examples:\n  crowfoot revert shop 12\n  crowfoot revert shop --agent claude-code")]
@@ -30,18 +32,23 @@ pub enum Command {
         with_dependents: bool,
     },
     /// Make a diagram what it was after a step, as a new step
+    #[command(after_help = "Example:\n  crowfoot restore shop 12")]
     Restore { name: String, step: String },
     /// Give a step a name that NAME@STEP accepts; an empty one removes it
+    #[command(after_help = "Example:\n  crowfoot name-step shop 12 launch")]
     NameStep { name: String, step: String, step_name: String },
     /// Read a diagram's source again, keeping the layout and unsaved edits
+    #[command(after_help = "Example:\n  crowfoot refresh shop")]
     Refresh { name: String },
     /// List the conflicts that a refresh or a change to the file left, or settle them
+    #[command(after_help = "Example:\n  crowfoot conflicts shop --keep theirs")]
     Conflicts {
         name: String,
         #[arg(long, value_name = "SIDE")]
         keep: Option<Keep>,
     },
     /// Write a diagram's file, which at first is NAME.crowfoot.json in this folder
+    #[command(after_help = "Example:\n  crowfoot save shop -o docs/shop.crowfoot.json")]
     Save {
         name: String,
         /// Save here from now on
@@ -49,6 +56,7 @@ pub enum Command {
         output: Option<PathBuf>,
     },
     /// Delete a stored diagram and its history; a saved file stays
+    #[command(after_help = "Example:\n  crowfoot delete shop --yes")]
     Delete {
         name: String,
         /// Confirm that the history is to be lost

@@ -10,6 +10,7 @@ use crate::{store, terminal};
 
 /// Check every journal, and rebuild what is derived from it if need be; exits 1 on damage
 #[derive(clap::Args)]
+#[command(after_help = "Example:\n  crowfoot verify")]
 pub struct Arguments {}
 
 pub fn run(_: Arguments) -> Result<ExitCode> {

@@ -111,7 +111,7 @@ fn draw_instead(home: &Home, wanted: Option<Wanted>) -> Result<()> {
     let diagram: Diagram = store::ask(&Request::Resolve(name.clone()))?;
     let scene = Scene::new(Picture::new(&diagram, None, Rows::All), Theme::LIGHT);
     let picture = home.path().join(diagram_file::file_name(&name).replace(diagram_file::SUFFIX, ".png"));
-    terminal::write_output(Some(&picture), |out| scene.write_png(out).map_err(std::io::Error::other))?;
+    crate::pictures::write_png(Some(&picture), &scene)?;
     terminal::print(format_args!("Stored the diagram {name:?}.\nIts picture: {}", picture.display()))?;
     terminal::print(format_args!(
         "To connect an agent, have it run `crowfoot mcp`. For Claude Code:\n  {}",

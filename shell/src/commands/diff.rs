@@ -87,7 +87,7 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
         (_, Format::Svg) => terminal::write_text(output, &preview(&old, &new)?.svg())?,
         (_, Format::Png) => write_png(output, &preview(&old, &new)?)?,
         (_, Format::Laranex) => {
-            terminal::write_text(output, &super::export::warn_of_size(crowfoot_laranex::export_comparison(&old, &new)))?
+            terminal::write_text(output, &warn_of_size(crowfoot_laranex::export_comparison(&old, &new)))?
         }
     }
     Ok(if arguments.exit_code && !changes.is_empty() { ExitCode::from(1) } else { ExitCode::SUCCESS })
@@ -145,4 +145,10 @@ fn preview(old: &Schema, new: &Schema) -> Result<Scene> {
         ));
     }
     Ok(preview.scene)
+}
+
+/// Passes on a laranex-schema document.
+fn warn_of_size(document: String) -> String {
+    crowfoot_laranex::size_warning(&document).into_iter().for_each(terminal::warn);
+    document
 }

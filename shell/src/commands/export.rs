@@ -4,8 +4,7 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::Result;
-use crowfoot_formats::{catalog, dbml, diagram_file, dictionary, mermaid};
-
+use crowfoot_export::{Exported, Format};
 use crowfoot_schema::Dialect;
 
 use crate::pictures::{PictureOptions, write_png};
@@ -33,25 +32,6 @@ pub struct Arguments {
     reading: SourceOptions,
 }
 
-#[derive(Clone, Copy, clap::ValueEnum)]
-enum Format {
-    Svg,
-    Png,
-    Sql,
-    Dbml,
-    Mermaid,
-    Markdown,
-    /// The data dictionary and the picture, as one page
-    Html,
-    Laranex,
-    Diagram,
-    /// A stored diagram's whole history
-    Journal,
-    Catalog,
-    /// The boxes and lines that the window draws
-    Geometry,
-}
-
 pub fn run(arguments: Arguments) -> Result<ExitCode> {
     let mut diagram = arguments.reading.load(&arguments.source)?.diagram;
     if let Some(dialect) = arguments.convert_to {
@@ -59,29 +39,16 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
         converted.losses.iter().for_each(|loss| terminal::warn(format_args!("lost: {loss}")));
         diagram.schema = converted.schema;
     }
-    let scene = || arguments.drawing.scene(&diagram);
-    let text = match arguments.to {
-        Format::Svg => scene()?.svg(),
-        Format::Png => return write_png(arguments.output.as_deref(), &scene()?).map(|()| ExitCode::SUCCESS),
-        Format::Sql => crowfoot_plan::write(&diagram.schema),
-        Format::Dbml => dbml::write(&diagram),
-        Format::Mermaid => mermaid::write(&diagram.schema),
-        Format::Markdown => dictionary::markdown(&diagram),
-        Format::Html => dictionary::html(&diagram, &scene()?.svg()),
-        Format::Laranex => warn_of_size(crowfoot_laranex::export(&diagram.schema)),
-        Format::Diagram => diagram_file::write(&diagram, &folder_of(arguments.output.as_deref())?),
-        Format::Journal => store::journal(&arguments.source)?,
-        Format::Geometry => scene()?.picture().geometry().to_json()?,
-        Format::Catalog => catalog::write(&diagram.schema),
-    };
-    terminal::write_text(arguments.output.as_deref(), &text)?;
+    let output = arguments.output.as_deref();
+    match arguments.to.export(&diagram, &folder_of(output)?, || arguments.drawing.scene(&diagram))? {
+        Exported::Text { text, warning } => {
+            warning.into_iter().for_each(terminal::warn);
+            terminal::write_text(output, &text)?;
+        }
+        Exported::Png(scene) => write_png(output, &scene)?,
+        Exported::Journal => terminal::write_text(output, &store::journal(&arguments.source)?)?,
+    }
     Ok(ExitCode::SUCCESS)
-}
-
-/// Passes on a laranex-schema document.
-pub fn warn_of_size(document: String) -> String {
-    crowfoot_laranex::size_warning(&document).into_iter().for_each(terminal::warn);
-    document
 }
 
 /// Where the result will lie, which a diagram file's relative paths start from.

@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use atomic_write_file::AtomicWriteFile;
-use crowfoot_formats::{catalog, dbml, diagram_file, dictionary, mermaid};
+use crowfoot_export::{Exported, Format};
+use crowfoot_formats::diagram_file;
 use crowfoot_layout::{Picture, Rows};
 use crowfoot_render::{Scene, Theme};
 use crowfoot_schema::{ContextId, Diagram, DiagramId, Dialect, Progress, TableId};
@@ -17,22 +18,6 @@ use super::Dialog;
 use super::path_field::{Browse, PathField};
 use crate::App;
 use crate::kit::{self, Button, Icon};
-
-#[derive(Clone, Copy, PartialEq)]
-pub enum Format {
-    Sql,
-    Png,
-    Svg,
-    Html,
-    Markdown,
-    Dbml,
-    Mermaid,
-    Laranex,
-    Diagram,
-    Journal,
-    Catalog,
-    Geometry,
-}
 
 /// With its name and the end of its file's name.
 pub const FORMATS: [(Format, &str, &str); 12] = [
@@ -71,7 +56,7 @@ struct Request {
 }
 
 impl Request {
-    /// Gives what the dialect could not express.
+    /// Gives what the format or the dialect could not express.
     fn write(
         &self,
         workspace: &Workspace,
@@ -80,37 +65,29 @@ impl Request {
         progress: &Progress,
     ) -> Result<Vec<String>> {
         let (shown, context, rows) = &self.shown;
-        let diagram = match self.scope {
+        let mut diagram = match self.scope {
             Scope::Diagram => self.stored.clone(),
             Scope::View => excerpt(shown, *context, None),
             Scope::Selection => excerpt(shown, *context, Some(&self.selected)),
         };
-        let picture = || {
-            let mut picture = Picture::new(&diagram, None, *rows);
-            picture.refine(progress).map(|_| picture)
-        };
-        let scene =
-            || picture().map(|picture| Scene::new(picture, if self.is_dark { Theme::DARK } else { Theme::LIGHT }));
         let mut losses = Vec::new();
-        let text = match self.format {
-            Format::Png => scene()?.write_png(&mut *out).map(|()| String::new())?,
-            Format::Journal => workspace.export_journal(self.id, out).map(|()| String::new())?,
-            Format::Sql => {
-                let converted = crowfoot_plan::convert(&diagram.schema, self.dialect.unwrap_or(diagram.dialect()));
-                losses = converted.losses;
-                crowfoot_plan::write(&converted.schema)
-            }
-            Format::Svg => scene()?.svg(),
-            Format::Html => dictionary::html(&diagram, &scene()?.svg()),
-            Format::Markdown => dictionary::markdown(&diagram),
-            Format::Dbml => dbml::write(&diagram),
-            Format::Mermaid => mermaid::write(&diagram.schema),
-            Format::Laranex => crowfoot_laranex::export(&diagram.schema),
-            Format::Diagram => diagram_file::write(&diagram, folder),
-            Format::Catalog => catalog::write(&diagram.schema),
-            Format::Geometry => serde_json::to_string(&picture()?.geometry())?,
+        if let Some(dialect) = self.dialect.filter(|_| self.format == Format::Sql) {
+            let converted = crowfoot_plan::convert(&diagram.schema, dialect);
+            (diagram.schema, losses) = (converted.schema, converted.losses);
+        }
+        let scene = || {
+            let mut picture = Picture::new(&diagram, None, *rows);
+            picture.refine(progress)?;
+            Ok(Scene::new(picture, if self.is_dark { Theme::DARK } else { Theme::LIGHT }))
         };
-        out.write_all(text.as_bytes())?;
+        match self.format.export(&diagram, folder, scene)? {
+            Exported::Text { text, warning } => {
+                losses.extend(warning);
+                out.write_all(text.as_bytes())?;
+            }
+            Exported::Png(scene) => scene.write_png(out)?,
+            Exported::Journal => workspace.export_journal(self.id, out)?,
+        }
         progress.check()?;
         Ok(losses)
     }
@@ -191,7 +168,7 @@ impl Export {
         app.attempt("Exporting", work, |app, (text, message, losses)| {
             text.into_iter().for_each(|text| app.context.copy_text(text));
             if !losses.is_empty() {
-                app.complain(format_args!("That dialect cannot say everything:\n{}", losses.join("\n")));
+                app.complain(format_args!("The export has limits:\n{}", losses.join("\n")));
             }
             app.notify(message);
         });

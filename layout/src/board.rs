@@ -13,6 +13,8 @@ use crate::rect::{Axis, Rect};
 
 pub(crate) type NodeId = u64;
 pub(crate) type WireId = u64;
+/// A *sign* is writing that is no box, which wires go round where they can.
+pub(crate) type SignId = u64;
 pub(crate) type CellKey = (i32, i32);
 
 pub(crate) const CELL: i32 = 256;
@@ -90,6 +92,7 @@ impl RunShape {
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Cell {
     pub nodes: Vec<(NodeId, Rect)>,
+    pub signs: Vec<(SignId, Rect)>,
     runs: [Vec<Run>; 2],
 }
 
@@ -102,6 +105,7 @@ impl Cell {
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Board {
     nodes: FxHashMap<NodeId, Rect>,
+    signs: FxHashMap<SignId, Rect>,
     wires: FxHashMap<WireId, Wire>,
     nets: FxHashMap<Port, Vec<WireId>>,
     cells: FxHashMap<CellKey, Cell>,
@@ -116,8 +120,8 @@ fn cell_keys(area: Rect) -> impl Iterator<Item = CellKey> {
     (left..=right).flat_map(move |x| (top..=bottom).map(move |y| (x, y)))
 }
 
-pub(crate) fn segments(points: &[Point]) -> impl Iterator<Item = (Point, Point)> {
-    points.iter().copied().tuple_windows()
+pub(crate) fn segments(points: &[Point]) -> impl DoubleEndedIterator<Item = (Point, Point)> {
+    points.windows(2).map(|ends| (ends[0], ends[1]))
 }
 
 /// How many segments at the start and at the end two wires have in common.
@@ -189,12 +193,33 @@ impl Board {
     }
 
     pub fn set_node(&mut self, id: NodeId, rect: Option<Rect>) {
-        for key in self.nodes.remove(&id).into_iter().flat_map(|old| cell_keys(old.grown(STUB))) {
-            self.cells.entry(key).or_default().nodes.retain(|(other, _)| *other != id);
+        let old = self.nodes.remove(&id);
+        self.nodes.extend(rect.map(|rect| (id, rect)));
+        self.refile(id, old, rect, |cell| &mut cell.nodes);
+    }
+
+    pub fn sign(&self, id: SignId) -> Option<Rect> {
+        self.signs.get(&id).copied()
+    }
+
+    pub fn signs(&self) -> impl Iterator<Item = Rect> {
+        self.signs.values().copied()
+    }
+
+    /// Gives where it was.
+    pub fn set_sign(&mut self, id: SignId, rect: Option<Rect>) -> Option<Rect> {
+        let old = self.signs.remove(&id);
+        self.signs.extend(rect.map(|rect| (id, rect)));
+        self.refile(id, old, rect, |cell| &mut cell.signs);
+        old
+    }
+
+    fn refile(&mut self, id: u64, old: Option<Rect>, new: Option<Rect>, list: fn(&mut Cell) -> &mut Vec<(u64, Rect)>) {
+        for key in old.into_iter().flat_map(|old| cell_keys(old.grown(STUB))) {
+            list(self.cells.entry(key).or_default()).retain(|(other, _)| *other != id);
         }
-        if let Some(rect) = rect {
-            self.nodes.insert(id, rect);
-            cell_keys(rect.grown(STUB)).for_each(|key| self.cells.entry(key).or_default().nodes.push((id, rect)));
+        if let Some(rect) = new {
+            cell_keys(rect.grown(STUB)).for_each(|key| list(self.cells.entry(key).or_default()).push((id, rect)));
         }
     }
 

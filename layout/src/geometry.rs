@@ -5,7 +5,7 @@ use itertools::Itertools;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
-use crate::board::{Board, Link, Port};
+use crate::board::{Board, CELL, Link, Port};
 use crate::place::{Arrangement, Node, place};
 use crate::rect::{MAX_COORDINATE, Rect};
 use crate::route::{Job, Router};
@@ -14,6 +14,8 @@ pub const MAX_GEOMETRY_TABLES: usize = 100_000;
 pub const MAX_GEOMETRY_RELATIONS: usize = 300_000;
 const MAX_TABLE_WIDTH: i32 = 10_000;
 const MAX_TABLE_HEIGHT: i32 = 100_000;
+/// Of all tables together, each with a margin of half a cell. It bounds the memory of the board.
+const MAX_TABLE_AREA: i64 = 100_000_000_000;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Geometry {
@@ -50,6 +52,8 @@ pub struct GeometryRelation {
 pub enum GeometryError {
     #[error("there are more than {limit} {what}")]
     TooMany { what: &'static str, limit: usize },
+    #[error("the tables need more than {MAX_TABLE_AREA} square units in all")]
+    TooLarge,
     #[error("two tables have the id {0:?}")]
     DuplicateTable(String),
     #[error("table {0:?} has no x and y to keep")]
@@ -127,6 +131,11 @@ pub fn arrange_geometry(
     }
     let nodes = geometry.tables.iter().map(|table| table.size().map(|size| Node { size, ..Node::default() }));
     let nodes: Vec<Node> = nodes.collect::<Result<_, _>>()?;
+    if nodes.iter().map(|node| i64::from(node.size.x + CELL) * i64::from(node.size.y + CELL)).sum::<i64>()
+        > MAX_TABLE_AREA
+    {
+        return Err(GeometryError::TooLarge);
+    }
     let links = geometry.links(&nodes)?;
     let Arrangement { corners, mut routes } = match keep_positions {
         true => Arrangement {

@@ -34,10 +34,16 @@ pub const TRACK: i32 = 6;
 pub const GROUP_PADDING: i32 = 44;
 /// On top of the padding.
 pub const GROUP_TITLE_HEIGHT: i32 = 40;
+/// Inter SemiBold.
+pub const GROUP_TITLE_SIZE: f32 = 18.0;
 
 pub fn title_width(text: &str) -> i32 {
     const SEMIBOLD: f32 = 1.05;
     width(text, TITLE_SIZE * SEMIBOLD, proportional_advance)
+}
+
+pub(crate) fn group_title_width(text: &str) -> i32 {
+    (title_width(text) as f32 * GROUP_TITLE_SIZE / TITLE_SIZE) as i32
 }
 
 pub fn name_width(text: &str) -> i32 {

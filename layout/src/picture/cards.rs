@@ -5,6 +5,7 @@ use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
 use super::card::Marks;
+use super::signs::note_sign;
 use super::{Card, GroupBox, Pending, Picture};
 use crate::metrics::STUB;
 use crate::place::group_frame;
@@ -14,6 +15,7 @@ impl Picture {
     /// Takes on the diagram and rebuilds the cards that differ. Lines and unplaced cards are left pending.
     pub(crate) fn follow(&mut self, diagram: &Diagram) -> Pending {
         let before = std::mem::replace(&mut self.diagram, diagram.clone());
+        let is_opening = self.cards.is_empty();
         let touched = self.relations.follow(&before.schema, &diagram.schema);
         let mut pending = Pending { lines: touched.lines.clone(), changed_lines: touched.lines, ..Pending::default() };
         let mut stale = touched.cards;
@@ -33,13 +35,20 @@ impl Picture {
             }
         }
         pending.lines.extend(map_changes(&old.routes, &new.routes).map(|(id, _)| id));
-        pending.notes.extend(map_changes(&old.notes, &new.notes).map(|(id, _)| id));
+        for (id, change) in map_changes(&old.notes, &new.notes) {
+            pending.notes.push(id);
+            self.set_sign(id.0, change.after.as_deref().and_then(note_sign), &mut pending);
+        }
         self.follow_groups(old, new, &mut stale, &mut pending);
         if !pending.groups.is_empty() || map_changes(&before.sheet.groups, &diagram.sheet.groups).next().is_some() {
             self.follow_colours([&diagram.sheet, new], &mut stale);
         }
         stale.into_iter().for_each(|id| self.rebuild_card(id, new, &mut pending));
-        self.frame_groups(&pending);
+        self.frame_groups(&mut pending);
+        if is_opening {
+            // The stored routes were found with these signs in place.
+            pending.signs.clear();
+        }
         pending
     }
 
@@ -154,14 +163,15 @@ impl Picture {
         pending.cards.entry(id).or_insert(old);
     }
 
-    pub(super) fn frame_groups(&mut self, pending: &Pending) {
-        for &id in pending.groups.keys() {
+    pub(super) fn frame_groups(&mut self, pending: &mut Pending) {
+        for id in pending.groups.keys().copied().collect_vec() {
             let frame = self.sheet().and_then(|sheet| sheet.groups.get(&id)).and_then(|group| {
                 let placed = group.tables.iter().filter(|table| !pending.unplaced.contains(table));
                 let cards = placed.filter_map(|&table| self.card(table)).filter(|card| card.group == Some(id));
                 let rect = group_frame(Rect::around(cards.map(|card| card.rect))?);
                 Some(GroupBox { id, rect, name: group.name.clone(), colour: group.colour })
             });
+            self.set_sign(id.0, frame.as_ref().map(GroupBox::title_rect), pending);
             self.groups.remove(&id);
             self.groups.extend(frame.map(|frame| (id, frame)));
         }

@@ -22,7 +22,7 @@ impl Picture {
         if pending.lines.len() <= FEW_LINES {
             return self.conclude_hastily(pending, Effort::Live);
         }
-        self.frame_groups(&pending);
+        self.frame_groups(&mut pending);
         self.float_lines(&mut pending);
         self.changes(pending)
     }

@@ -80,7 +80,11 @@ impl Picture {
     }
 
     pub(super) fn add_covered_lines(&self, pending: &mut Pending) {
-        for rect in self.moved_rects(pending) {
+        self.add_lines_under(&self.moved_rects(pending), pending);
+    }
+
+    fn add_lines_under(&self, rects: &[Rect], pending: &mut Pending) {
+        for rect in rects {
             let runs = self.board.runs_in(rect.grown(TRACK));
             pending.lines.extend(runs.flat_map(|(_, run)| &run.wires).map(|&id| ConstraintId(id)));
         }
@@ -92,7 +96,9 @@ impl Picture {
         effort: Effort,
         progress: &Progress,
     ) -> Result<(), Cancelled> {
-        self.add_covered_lines(pending);
+        let signs = if effort == Effort::Thorough { self.moved_signs(pending) } else { Vec::new() };
+        let moved = [self.moved_rects(pending), signs.clone()].concat();
+        self.add_lines_under(&moved, pending);
         pending.lines.extend(self.floating_lines.drain());
         if !pending.cards.is_empty() && self.rows == Rows::All {
             // Their stored routes may fit again.
@@ -104,9 +110,9 @@ impl Picture {
             Effort::Hasty => Router::hasty(),
             Effort::Thorough => Router::thorough(),
         };
-        let inspector = &mut Inspector::default();
+        let inspector = &mut Inspector::minding(signs);
         let misfits = jobs.iter().filter(|job| !self.reuse(job, effort, inspector)).collect_vec();
-        let unrouted = self.adapt(&misfits, effort, &mut router, inspector, Patcher::new(self.moved_rects(pending)));
+        let unrouted = self.adapt(&misfits, effort, &mut router, inspector, Patcher::new(moved));
         unrouted.iter().for_each(|(id, _)| drop(self.board.lift(*id)));
         router.route(&mut self.board, &unrouted, progress)?;
         for id in jobs.iter().map(|(id, _)| *id).chain(router.evicted).map(ConstraintId) {

@@ -7,6 +7,7 @@ mod drag;
 mod lines;
 mod relations;
 mod room;
+mod signs;
 mod store;
 
 use crowfoot_schema::{
@@ -15,9 +16,9 @@ use crowfoot_schema::{
 use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::board::{Board, segments};
+use crate::board::{Board, SignId, segments};
 use crate::geometry::{Geometry, GeometryRelation, GeometryTable, coordinates};
-use crate::rect::{Rect, on_canvas, plus};
+use crate::rect::Rect;
 pub use card::{Card, CardKind, Row, Rows};
 pub use check::{Crossing, LineCheck};
 use lines::Effort;
@@ -77,6 +78,8 @@ pub(crate) struct Pending {
     changed_lines: FxHashSet<ConstraintId>,
     groups: FxHashMap<GroupId, Option<GroupBox>>,
     notes: Vec<NoteId>,
+    /// Where each note and title was before the update.
+    signs: FxHashMap<SignId, Option<Rect>>,
 }
 
 impl Picture {
@@ -112,7 +115,7 @@ impl Picture {
     }
 
     fn conclude_hastily(&mut self, mut pending: Pending, effort: Effort) -> PictureChanges {
-        self.frame_groups(&pending);
+        self.frame_groups(&mut pending);
         // Nobody else holds this progress, so the work cannot be cancelled.
         self.mend_lines(&mut pending, effort, &Progress::default()).unwrap_or_default();
         self.changes(pending)
@@ -205,7 +208,7 @@ impl Picture {
     }
 
     fn note_rects(&self) -> impl Iterator<Item = Rect> {
-        self.notes().map(|(_, note)| Rect::spanning(on_canvas(note.at), on_canvas(plus(note.at, note.size))))
+        self.notes().map(|(_, note)| signs::note_rect(note))
     }
 
     pub fn bounds(&self) -> Option<Rect> {

@@ -40,7 +40,7 @@ impl Picture {
         let newcomers = pending.unplaced.iter().copied().collect_vec();
         self.place_well(&mut pending, progress)?;
         self.adopt(newcomers, &mut pending);
-        self.frame_groups(&pending);
+        self.frame_groups(&mut pending);
         self.mend_lines(&mut pending, Effort::Thorough, progress)?;
         self.store(&pending);
         Ok(())

@@ -44,6 +44,8 @@ const SAME_COLUMN: i32 = 120;
 const STRAIGHT: i32 = 60;
 /// What widening a column costs for each box in it.
 const WIDENING: f32 = 0.25;
+/// A move that pushes more boxes than this takes long to judge, and hardly ever pays.
+const MOST_PUSHED: usize = 24;
 
 pub(super) struct Annealer<'a> {
     stacks: &'a mut Stacks,
@@ -62,7 +64,7 @@ pub(super) struct Annealer<'a> {
 
 impl<'a> Annealer<'a> {
     pub fn new(stacks: &'a mut Stacks, graph: &'a Graph, judge: &'a mut dyn Judge, random: &'a mut Rng) -> Self {
-        let adjacency = graph.adjacency();
+        let adjacency = graph.sampled_adjacency();
         Self {
             nodes: stacks.columns.concat().into_iter().filter(|&node| !adjacency[node].is_empty()).collect(),
             adjacency,
@@ -247,7 +249,7 @@ impl<'a> Annealer<'a> {
 
     /// Keeps the move if it costs less than the allowance, and otherwise takes it back.
     fn conclude(&mut self, fits: bool, allowance: f32) {
-        let change = fits.then(|| self.exact_change());
+        let change = (fits && self.moved.len() <= MOST_PUSHED).then(|| self.exact_change());
         let is_kept =
             change.is_some_and(|change| self.judge.try_move(&self.moved, &self.stacks.spots, change, allowance));
         for node in self.moved.drain(..) {

@@ -4,14 +4,18 @@ use crowfoot_schema::{Cancelled, Point, Progress};
 use fastrand::Rng;
 use itertools::Itertools;
 
-use super::columns::{ASPECT, Spaced, bounds, height_for, stack};
+use super::columns::{Spaced, bounds, height_for, stack};
+use super::fit::{Fit, fitted};
 use super::stacks::{Edge, Graph, Style};
 use super::{CARDS, Node, group_frame, honour_pins, place_flat};
 use crate::rect::{Rect, minus, plus};
 
-const BLOCKS: Style = Style { gap: 72, channel: 96, slack: 1.15, is_nested: true };
+const BLOCKS: Style = Style { gap: 72, channel: 96, lane: 10, slack: 1.15, is_nested: true };
 const MEMBERS: Style = Style { slack: 1.2, ..CARDS };
 const GROUP_EFFORT: f32 = 0.4;
+/// Blocks that pack wastefully are stacked again, until about this many have been.
+const RESTACKED_BLOCKS: usize = 300;
+const MOST_RESTACKINGS: usize = 16;
 /// How much an edge that leaves a group counts inside it.
 const OUTWARD_PULL: f32 = 0.5;
 
@@ -22,16 +26,21 @@ struct Block {
     height: i32,
 }
 
-pub(super) fn place_groups(graph: &Graph, nodes: &[Node], progress: &Progress) -> Result<Vec<Point>, Cancelled> {
+pub(super) fn place_groups(
+    graph: &Graph,
+    nodes: &[Node],
+    fit: Fit,
+    progress: &Progress,
+) -> Result<Vec<Point>, Cancelled> {
     let random = &mut Rng::with_seed(0);
-    let (mut blocks, homes) = split_into_blocks(graph, nodes);
+    let (mut blocks, homes) = split_into_blocks(graph, nodes, fit.style(MEMBERS));
     let guess = |block: &Block| {
         let area = height_for(&block.graph, 1.0).pow(2) as f32;
         group_frame(Rect::new(Point::default(), Point::new((area / block.height as f32) as i32, block.height))).size()
     };
     let sizes = blocks.iter().map(guess).collect_vec();
-    let mut outer = block_graph(graph, &homes, sizes.clone(), |node| sizes[homes[node].0].y / 2);
-    let order = stack(&outer, height_for(&outer, ASPECT), 2.0, random, progress)?;
+    let outer = block_graph(graph, &homes, fit, sizes.clone(), |node| sizes[homes[node].0].y / 2);
+    let order = stack(&outer, height_for(&outer, fit.aspect), 2.0, random, progress)?;
     let rough = Spaced::new(&outer, order.clone(), random, progress)?.corners();
     distribute_edges(graph, &homes, &mut blocks, |block| Rect::new(rough[block], sizes[block]).centre());
 
@@ -47,13 +56,21 @@ pub(super) fn place_groups(graph: &Graph, nodes: &[Node], progress: &Progress) -
         let pinned = members.iter().any(|node| node.pinned.is_some()).then_some(frame.min);
         frames.push(Node { size: frame.size(), pinned, group: None });
     }
-    outer = block_graph(graph, &homes, frames.iter().map(|frame| frame.size).collect(), |node| corners[node].y);
-    let origins = honour_pins(Spaced::new(&outer, order, random, progress)?.corners(), &frames);
-    Ok(corners.iter().zip(&homes).map(|(&corner, &(block, _))| plus(origins[block], corner)).collect())
+    let is_pinned = frames.iter().any(|frame| frame.pinned.is_some());
+    let retries = if is_pinned { 0 } else { (RESTACKED_BLOCKS / blocks.len()).min(MOST_RESTACKINGS) };
+    let mut planned = Some((fit, order));
+    fitted(&graph.sizes, retries, Vec::clone, |refit| {
+        let (fit, order) = planned.take().map_or((refit, None), |(fit, order)| (fit, Some(order)));
+        let outer =
+            block_graph(graph, &homes, fit, frames.iter().map(|frame| frame.size).collect(), |node| corners[node].y);
+        let order = order.map_or_else(|| stack(&outer, height_for(&outer, fit.aspect), 1.0, random, progress), Ok)?;
+        let origins = honour_pins(Spaced::new(&outer, order, random, progress)?.corners(), &frames);
+        Ok(corners.iter().zip(&homes).map(|(&corner, &(block, _))| plus(origins[block], corner)).collect())
+    })
 }
 
 /// The blocks, as yet without edges, and for each node its block and its index there.
-fn split_into_blocks(graph: &Graph, nodes: &[Node]) -> (Vec<Block>, Vec<(usize, usize)>) {
+fn split_into_blocks(graph: &Graph, nodes: &[Node], style: Style) -> (Vec<Block>, Vec<(usize, usize)>) {
     let by_group = (0..nodes.len()).sorted_by_key(|&node| nodes[node].group).collect_vec();
     let groups = by_group.chunk_by(|&a, &b| nodes[a].group == nodes[b].group).collect_vec();
     // Blocks of about one width stack with little waste.
@@ -64,8 +81,8 @@ fn split_into_blocks(graph: &Graph, nodes: &[Node]) -> (Vec<Block>, Vec<(usize, 
         members.iter().enumerate().for_each(|(index, &node)| homes[node] = (blocks.len(), index));
         let sizes = members.iter().map(|&node| nodes[node].size).collect_vec();
         let tallest = sizes.iter().map(|size| size.y).max().unwrap_or(0);
-        let inner = Graph { sizes, anchors: Vec::new(), edges: Vec::new(), style: MEMBERS };
-        let usual = graph.stacked_height(members.iter().copied()) as f32 * MEMBERS.slack / usual_columns;
+        let inner = Graph { sizes, anchors: Vec::new(), edges: Vec::new(), style };
+        let usual = graph.stacked_height(members.iter().copied()) as f32 * style.slack / usual_columns;
         let height = (usual as i32).clamp(height_for(&inner, 4.0), height_for(&inner, 0.5)).max(tallest).max(1);
         blocks.push(Block { members: members.to_vec(), graph: inner, height });
     }
@@ -73,7 +90,13 @@ fn split_into_blocks(graph: &Graph, nodes: &[Node]) -> (Vec<Block>, Vec<(usize, 
 }
 
 /// The graph of the blocks, with one edge for each net that leaves a block.
-fn block_graph(graph: &Graph, homes: &[(usize, usize)], sizes: Vec<Point>, top_of: impl Fn(usize) -> i32) -> Graph {
+fn block_graph(
+    graph: &Graph,
+    homes: &[(usize, usize)],
+    fit: Fit,
+    sizes: Vec<Point>,
+    top_of: impl Fn(usize) -> i32,
+) -> Graph {
     let edges = graph.edges.iter().map(|edge| Edge {
         child: homes[edge.child].0,
         parent: homes[edge.parent].0,
@@ -86,7 +109,7 @@ fn block_graph(graph: &Graph, homes: &[(usize, usize)], sizes: Vec<Point>, top_o
         true => Ok(Edge { weight: edge.weight + next.weight, ..edge }),
         false => Err((edge, next)),
     });
-    Graph { sizes, anchors: Vec::new(), edges: merged.collect(), style: BLOCKS }
+    Graph { sizes, anchors: Vec::new(), edges: merged.collect(), style: fit.style(BLOCKS) }
 }
 
 /// Gives each block its own edges, and an anchor for each edge that leaves it.

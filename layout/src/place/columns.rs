@@ -11,11 +11,6 @@ use super::stacks::{Graph, Stacks};
 use super::tangle::Tangle;
 use crate::rect::Rect;
 
-/// The shape of a screen.
-pub(super) const ASPECT: f32 = 1.6;
-/// The room that one line is given in a channel or a gap.
-const CHANNEL_LANE: i32 = 10;
-const GAP_LANE: i32 = 10;
 /// How far past its ends a line is taken to crowd a channel.
 const OVERRUN: i32 = 100;
 
@@ -82,7 +77,7 @@ impl Spaced {
         for (index, column) in stacks.columns.iter().enumerate() {
             let width = column.iter().map(|&node| graph.sizes[node].x).max();
             columns.push((left, width.unwrap_or(0)));
-            let channel = graph.style.channel + lanes.get(index + 1).unwrap_or(&0) * CHANNEL_LANE;
+            let channel = graph.style.channel + lanes.get(index + 1).unwrap_or(&0) * graph.style.lane;
             left = left.saturating_add(width.map_or(0, |width| width + channel));
         }
         Ok(Self { stacks, columns })
@@ -124,8 +119,12 @@ fn widen_gaps(graph: &Graph, stacks: &mut Stacks) {
         }
     }
     let old = std::mem::take(&mut stacks.extents);
-    stacks.extents =
-        graph.sizes.iter().zip(lanes).map(|(size, lanes)| size.y + graph.style.gap + lanes * GAP_LANE).collect();
+    stacks.extents = graph
+        .sizes
+        .iter()
+        .zip(lanes)
+        .map(|(size, lanes)| size.y + graph.style.gap + lanes * graph.style.lane)
+        .collect();
     // Each column grows about its middle, which keeps neighbours level.
     for column in &stacks.columns {
         let mut growth = -column.iter().map(|&node| stacks.extents[node] - old[node]).sum::<i32>() / 2;

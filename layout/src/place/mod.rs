@@ -5,6 +5,7 @@
 mod anneal;
 mod blocks;
 mod columns;
+mod fit;
 mod stacks;
 mod tangle;
 mod vacancy;
@@ -19,14 +20,19 @@ use crate::metrics::{GROUP_PADDING, GROUP_TITLE_HEIGHT};
 use crate::rect::{Rect, mean, minus, plus};
 use crate::route::{Job, passes_for, total_cost};
 use anneal::{Annealer, Phase};
-use columns::{ASPECT, Spaced, bounds, height_for, stack};
+use columns::{Spaced, bounds, height_for, stack};
+use fit::{Fit, TOLERATED_WASTE, fitted, waste};
 use stacks::{Edge, Graph, Style};
 pub(crate) use vacancy::{ELBOW_ROOM, nearest_vacancy};
 use wiring::Wiring;
 
-const CARDS: Style = Style { gap: 32, channel: 52, slack: 1.45, is_nested: false };
-/// How much of a fitted screen may be empty before an arrangement counts as wasteful.
-const MOST_SCREEN_PER_BOX_AREA: f32 = 3.2;
+const CARDS: Style = Style { gap: 32, channel: 52, lane: 10, slack: 1.45, is_nested: false };
+/// A wasteful arrangement is tried again until about this many nodes have been placed.
+const RETRIED_NODES: usize = 900;
+const MOST_RETRIES: usize = 3;
+/// With more nodes than this, each gets less effort, and a rough arrangement is measured in place of retries.
+const MANY_NODES: usize = 1500;
+const ROUGH_EFFORT: f32 = 0.03;
 /// An edge's weight falls with its net's size to this power, down to the least.
 const HUB_DISCOUNT: f32 = 0.3;
 const LEAST_WEIGHT: f32 = 0.1;
@@ -70,9 +76,10 @@ pub(crate) fn place(nodes: &[Node], links: &[Link], progress: &Progress) -> Resu
     let sizes = nodes.iter().map(|node| node.size).collect();
     let graph = Graph { sizes, anchors: Vec::new(), edges: weighted_edges(links), style: CARDS };
     let corners = if nodes.iter().any(|node| node.group.is_some()) {
-        blocks::place_groups(&graph, nodes, progress)?
+        let retries = if nodes.iter().any(|node| node.pinned.is_some()) { 0 } else { retries_for(&graph) };
+        fitted(&graph.sizes, retries, Vec::clone, |fit| blocks::place_groups(&graph, nodes, fit, progress))?
     } else if nodes.iter().any(|node| node.pinned.is_some()) || !(1..=MOST_WIRED_LINKS).contains(&links.len()) {
-        let spaced = place_flat(&graph, height_for(&graph, ASPECT), 1.0, &mut Rng::with_seed(0), progress)?;
+        let spaced = place_fitted(&graph, &mut Rng::with_seed(0), progress)?;
         honour_pins(spaced.corners(), nodes)
     } else {
         return place_and_route(&graph, links, progress);
@@ -83,8 +90,7 @@ pub(crate) fn place(nodes: &[Node], links: &[Link], progress: &Progress) -> Resu
 /// Boxes side by side in the order given, which takes no time.
 pub(crate) fn pack(sizes: Vec<Point>) -> Result<Vec<Point>, Cancelled> {
     let graph = Graph { sizes, anchors: Vec::new(), edges: Vec::new(), style: CARDS };
-    place_flat(&graph, height_for(&graph, ASPECT), 0.0, &mut Rng::with_seed(0), &Progress::default())
-        .map(|spaced| spaced.corners())
+    place_as(&graph, Fit::USUAL, 0.0, &mut Rng::with_seed(0), &Progress::default()).map(|spaced| spaced.corners())
 }
 
 /// A line into a hub matters less than others, because it only has to reach the hub's trunk.
@@ -114,18 +120,44 @@ fn place_flat(
     Spaced::new(graph, stack(graph, height, effort, random, progress)?, random, progress)
 }
 
+fn retries_for(graph: &Graph) -> usize {
+    (RETRIED_NODES / graph.sizes.len().max(1)).min(MOST_RETRIES)
+}
+
+fn place_as(graph: &Graph, fit: Fit, effort: f32, random: &mut Rng, progress: &Progress) -> Result<Spaced, Cancelled> {
+    let graph = Graph { style: fit.style(graph.style), ..graph.clone() };
+    place_flat(&graph, height_for(&graph, fit.aspect), effort, random, progress)
+}
+
+/// In the shape of a screen.
+fn place_fitted(graph: &Graph, random: &mut Rng, progress: &Progress) -> Result<Spaced, Cancelled> {
+    let mut arrange = |fit, effort| place_as(graph, fit, effort, random, progress);
+    if graph.sizes.len() <= MANY_NODES {
+        return fitted(&graph.sizes, retries_for(graph), Spaced::corners, |fit| arrange(fit, 1.0));
+    }
+    let rough = bounds(&arrange(Fit::USUAL, ROUGH_EFFORT)?.corners(), &graph.sizes);
+    arrange(Fit::USUAL.corrected(rough.size()), (MANY_NODES as f32 / graph.sizes.len() as f32).sqrt())
+}
+
 /// A small graph is arranged several times, and the best is improved with the router as the judge.
 fn place_and_route(graph: &Graph, links: &[Link], progress: &Progress) -> Result<Arrangement, Cancelled> {
     let attempts = (ATTEMPTED_LINKS / links.len()).clamp(1, MOST_ATTEMPTS).min(links.len());
     let jobs: Vec<Job> = (0..).zip(links.iter().cloned()).collect();
     let random = &mut Rng::with_seed(0);
     let effort = if attempts > 1 { ATTEMPT_EFFORT } else { 1.0 };
-    let mut tried = Vec::new();
+    let (mut tried, mut fit) = (Vec::new(), Fit::USUAL);
     for _ in 0..attempts {
-        let spaced = place_flat(graph, height_for(graph, ASPECT), effort, random, progress)?;
+        let spaced = match attempts {
+            1 => place_fitted(graph, random, progress)?,
+            _ => place_as(graph, fit, effort, random, progress)?,
+        };
         let corners = spaced.corners();
         let wiring = Wiring::new(graph, &corners, spaced.columns.clone(), &jobs, progress)?;
-        let cost = total_cost(wiring.board.clone(), &jobs) as f32 * waste(&corners, &graph.sizes).powi(4);
+        let waste = waste(&corners, &graph.sizes);
+        let cost = total_cost(wiring.board.clone(), &jobs) as f32 * waste.powi(4);
+        if waste > TOLERATED_WASTE {
+            fit = fit.retried(bounds(&corners, &graph.sizes).size());
+        }
         tried.push((cost, spaced, wiring));
     }
     let Some((_, mut spaced, mut wiring)) = tried.into_iter().min_by(|a, b| a.0.total_cmp(&b.0)) else {
@@ -137,14 +169,6 @@ fn place_and_route(graph: &Graph, links: &[Link], progress: &Progress) -> Result
     let Wiring { mut board, mut router, .. } = wiring;
     router.polish(&mut board, &jobs, passes_for(jobs.len(), POLISHED_LINKS), progress)?;
     Ok(Arrangement { corners: spaced.corners(), routes: board.points_of(&jobs) })
-}
-
-/// Above 1 if too much of a screen that the boxes are fitted into is empty.
-fn waste(corners: &[Point], sizes: &[Point]) -> f32 {
-    let box_area: f32 = sizes.iter().map(|size| size.x as f32 * size.y as f32).sum();
-    let size = bounds(corners, sizes).size();
-    let screen = (size.x as f32).max(size.y as f32 * ASPECT).powi(2) / ASPECT;
-    (screen / box_area.max(1.0) / MOST_SCREEN_PER_BOX_AREA).max(1.0)
 }
 
 /// Moves the arrangement onto the pinned nodes, and whatever they then cover out of their way.

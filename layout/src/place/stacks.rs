@@ -7,6 +7,8 @@ use itertools::Itertools;
 const ROUNDS: usize = 30;
 /// In the first round. Fewer in each round after it let ever finer structure settle.
 const MOST_PULLS: usize = 8;
+const MOST_UNSAMPLED_EDGES: usize = 500;
+const SAMPLED_EDGES: usize = 100;
 
 /// A relation as placement sees it. An end is a node, or an anchor if it is past the last node.
 #[derive(Clone, Copy, Debug)]
@@ -32,6 +34,8 @@ impl Edge {
 pub(super) struct Style {
     pub gap: i32,
     pub channel: i32,
+    /// The room that one line is given in a channel or a gap.
+    pub lane: i32,
     /// Columns have this much more room than their boxes need, so that these can move.
     pub slack: f32,
     /// Lines end inside the boxes and not on their sides.
@@ -54,6 +58,21 @@ impl Graph {
         let edges = self.edges.iter().filter(|edge| edge.child != edge.parent);
         for edge in edges.flat_map(|&edge| [edge, edge.reversed()]).filter(|edge| edge.child < self.sizes.len()) {
             adjacency[edge.child].push(edge);
+        }
+        adjacency
+    }
+
+    /// The same, but a hub keeps only a sample of its edges, with the weight of them all. Its neighbours
+    /// push it about all the time, and judging that by every edge would take quadratic time.
+    pub fn sampled_adjacency(&self) -> Vec<Vec<Edge>> {
+        let mut adjacency = self.adjacency();
+        for edges in adjacency.iter_mut().filter(|edges| edges.len() > MOST_UNSAMPLED_EDGES) {
+            let stride = edges.len() / SAMPLED_EDGES;
+            *edges = edges
+                .iter()
+                .step_by(stride)
+                .map(|&edge| Edge { weight: edge.weight * stride as f32, ..edge })
+                .collect();
         }
         adjacency
     }

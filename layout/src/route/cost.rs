@@ -20,6 +20,11 @@ pub(super) struct Prices {
 pub(super) const PRICES: Prices =
     Prices { length: 3, drawn_length: 1, bend: 150, drawn_bend: 450, crossing: 250, drawn_crossing: 3400 };
 
+/// For each step through a sign, a box that lies on one of the wire's ends, and any other box.
+pub(super) const SIGN_TOLL: i64 = 4000;
+pub(super) const COVER_TOLL: i64 = 6000;
+pub(super) const BOX_TOLL: i64 = 20_000;
+
 impl Prices {
     pub fn new_length(&self) -> i64 {
         self.length + self.drawn_length

@@ -16,13 +16,15 @@ pub(super) struct Ride {
 }
 
 impl Ride {
-    pub fn from_corner(wire: &Wire, corner: usize) -> Self {
-        let length = |points| segments(points).map(|(from, to)| distance(from, to)).sum::<i64>();
-        let rest = &wire.points[corner..];
-        let (ahead, behind) = (length(rest), length(&wire.points[..=corner]));
-        let crossings = wire.crossings * ahead / (ahead + behind).max(1);
-        let bends = rest.len() as i64 - 1;
-        Self { cost: ahead * PRICES.length + bends * PRICES.bend + crossings * PRICES.crossing, crossings }
+    /// From the end of each of the wire's segments.
+    pub fn along(wire: &Wire) -> impl Iterator<Item = Self> {
+        let whole: i64 = segments(&wire.points).map(|(from, to)| distance(from, to)).sum();
+        let (mut ahead, mut bends) = (whole, wire.points.len() as i64 - 1);
+        segments(&wire.points).map(move |(from, to)| {
+            (ahead, bends) = (ahead - distance(from, to), bends - 1);
+            let crossings = wire.crossings * ahead / whole.max(1);
+            Self { cost: ahead * PRICES.length + bends * PRICES.bend + crossings * PRICES.crossing, crossings }
+        })
     }
 }
 
@@ -51,15 +53,26 @@ impl Goal {
     pub fn trunks(board: &Board, link: &Link, start: Point) -> impl Iterator<Item = Self> {
         let wires = nearby_wires(board, link, start).into_iter().filter_map(|id| board.wire(id));
         let goals = wires.flat_map(|wire| {
-            segments(&wire.points).enumerate().map(|(index, (from, to))| Self {
+            segments(&wire.points).zip(Ride::along(wire)).map(|((from, to), ride)| Self {
                 area: Rect::spanning(from, to),
                 exit: to,
-                rest: Ride::from_corner(wire, index + 1).cost + PRICES.new_bend(),
+                rest: ride.cost + PRICES.new_bend(),
                 entry: Some(Axis::between(from, to).other()),
             })
         });
-        let ranked = goals.map(|goal| (goal.cost_from(start, 100), goal)).sorted_unstable();
-        ranked.map(|(_, goal)| goal).unique_by(|goal| (goal.exit, goal.entry)).take(STEERING_SEGMENTS)
+        let mut best: Vec<(i64, Self)> = Vec::new();
+        for ranked in goals.map(|goal| (goal.cost_from(start, 100), goal)) {
+            if best.get(STEERING_SEGMENTS - 1).is_some_and(|last| *last <= ranked) {
+                continue;
+            }
+            match best.iter_mut().find(|(_, goal)| (goal.exit, goal.entry) == (ranked.1.exit, ranked.1.entry)) {
+                Some(same) => *same = ranked.min(*same),
+                None => best.push(ranked),
+            }
+            best.sort_unstable();
+            best.truncate(STEERING_SEGMENTS);
+        }
+        best.into_iter().map(|(_, goal)| goal)
     }
 
     /// `greed` is the percentage by which the distance still to go is counted.

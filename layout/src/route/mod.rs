@@ -48,15 +48,25 @@ struct Clearance {
     margin: i32,
     /// From a parallel stranger.
     track: i32,
-    /// The wire may pass through boxes that lie on those it ends at.
-    through_covers: bool,
+    passage: Passage,
+}
+
+/// What a wire may pass through. Each allows what the one before it does.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Passage {
+    Nothing,
+    Signs,
+    /// Boxes that lie on those it ends at.
+    Covers,
+    AnyBox,
 }
 
 impl Clearance {
-    const ROOMY: Self = Self { stub: STUB, margin: 9, track: TRACK, through_covers: false };
-    const TIGHT: Self = Self { stub: 10, margin: 5, ..Self::ROOMY };
-    const SQUEEZED: Self = Self { track: 3, through_covers: true, ..Self::TIGHT };
+    const ROOMY: Self = Self { stub: STUB, margin: 9, track: TRACK, passage: Passage::Nothing };
+    const TIGHT: Self = Self { stub: 10, margin: 5, passage: Passage::Signs, ..Self::ROOMY };
+    const SQUEEZED: Self = Self { track: 3, passage: Passage::Covers, ..Self::TIGHT };
     const DESPERATE: Self = Self { track: 0, ..Self::SQUEEZED };
+    const WALLED_IN: Self = Self { passage: Passage::AnyBox, ..Self::DESPERATE };
 
     /// By how much a box grows to cover what is forbidden.
     fn zone(self) -> Point {
@@ -112,8 +122,8 @@ impl Router {
         self.scratch.steps >= self.budget
     }
 
-    fn find(&mut self, board: &Board, link: &Link, clearances: [Clearance; 2]) -> Option<Wire> {
-        clearances.into_iter().find_map(|clearance| {
+    fn find(&mut self, board: &Board, link: &Link, clearances: &[Clearance]) -> Option<Wire> {
+        clearances.iter().find_map(|&clearance| {
             if self.is_spent() {
                 return None;
             }
@@ -129,11 +139,13 @@ impl Router {
     }
 
     fn find_clear(&mut self, board: &Board, link: &Link) -> Option<Wire> {
-        self.find(board, link, [Clearance::ROOMY, Clearance::TIGHT])
+        self.find(board, link, &[Clearance::ROOMY, Clearance::TIGHT])
     }
 
     fn lay_cramped(&mut self, board: &mut Board, id: WireId, link: &Link) {
-        let wire = self.find(board, link, [Clearance::SQUEEZED, Clearance::DESPERATE]).unwrap_or_else(|| {
+        // A brief search also fails where there is a way, so it is no proof of being walled in.
+        let clearances = [Clearance::SQUEEZED, Clearance::DESPERATE, Clearance::WALLED_IN];
+        let wire = self.find(board, link, &clearances[..if self.is_thorough { 3 } else { 2 }]).unwrap_or_else(|| {
             let points = self.stand_ins.remove(&id).unwrap_or_else(|| board.draft(link));
             Wire { draft: true, ..Wire::new(link.clone(), points) }
         });

@@ -2,12 +2,11 @@
 //! place, so one search serves them all.
 
 use crowfoot_schema::Point;
-use itertools::Itertools;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::search::{Search, Stretch};
-use super::shape::{is_drawable, simplified};
+use super::shape::{extend_simplified, is_drawable};
 use super::{Clearance, Router};
 use crate::board::{Board, Link, Port, segments};
 use crate::metrics::STUB;
@@ -43,30 +42,31 @@ impl Patcher {
         if damage.is_empty() {
             return Some(points.to_vec());
         }
-        let (head, tail) =
-            (sound_part(points.iter().copied(), &damage), sound_part(points.iter().rev().copied(), &damage));
-        let from = head.last_chunk().map(|&[before, at]| {
-            [Point::new(at.x + (before.x - at.x).signum(), at.y + (before.y - at.y).signum()), at]
-        });
-        let stretch = Stretch { from, to: tail.last().copied() };
+        damage.iter_mut().for_each(|rect| *rect = rect.grown(MARGIN));
+        let (head, start) = sound_part(segments(points), &damage).unzip();
+        let (tail, end) = sound_part(segments(points).rev().map(|(from, to)| (to, from)), &damage).unzip();
+        let (head, tail) = (&points[..head.unwrap_or(0)], &points[points.len() - tail.unwrap_or(0)..]);
+        let from = head
+            .last()
+            .zip(start)
+            .map(|(before, at)| [Point::new(at.x + (before.x - at.x).signum(), at.y + (before.y - at.y).signum()), at]);
+        let stretch = Stretch { from, to: end };
         let key = (link.parent, from.is_none().then_some(link.child), stretch);
         let middle = self.found.entry(key).or_insert_with(|| router.bridge(board, link, stretch)).as_ref()?;
-        Some(simplified(head.iter().chain(middle).chain(tail.iter().rev()).copied()))
-            .filter(|points| is_drawable(points))
+        let mut patched = Vec::with_capacity(head.len() + middle.len() + tail.len() + 1);
+        patched.extend_from_slice(head);
+        extend_simplified(&mut patched, start.iter().chain(middle).chain(&end).chain(tail).copied());
+        is_drawable(&patched[head.len().saturating_sub(2).min(patched.len())..]).then_some(patched)
     }
 
     fn boxes_on(&self, board: &Board, points: &[Point]) -> SmallVec<[Rect; 4]> {
-        let mut boxes = SmallVec::new();
-        for span in segments(points).map(|(from, to)| Rect::spanning(from, to)) {
-            if self.moved.len() <= FEW_BOXES {
-                boxes.extend(
-                    self.moved.iter().copied().filter(|rect| rect.grown(Clearance::TIGHT.margin).overlaps(span)),
-                );
-            } else {
-                boxes.extend(board.nodes_in(span).map(|(_, rect)| rect).filter(|rect| rect.overlaps(span)));
-            }
+        let spans = || segments(points).map(|(from, to)| Rect::spanning(from, to));
+        if self.moved.len() <= FEW_BOXES {
+            let is_met = |rect: &Rect| spans().any(|span| rect.grown(Clearance::TIGHT.margin).overlaps(span));
+            return self.moved.iter().copied().filter(is_met).collect();
         }
-        boxes
+        let boxes = |span: Rect| board.nodes_in(span).map(|(_, rect)| rect).filter(move |rect| rect.overlaps(span));
+        spans().flat_map(|span| boxes(span).chain(board.signs_on(span))).collect()
     }
 }
 
@@ -80,20 +80,11 @@ impl Router {
     }
 }
 
-/// The points up to where the damage is near; none if that leaves no proper stub.
-fn sound_part(points: impl Iterator<Item = Point>, damage: &[Rect]) -> SmallVec<[Point; 16]> {
-    let mut part: SmallVec<[Point; 16]> = SmallVec::new();
-    for (from, to) in points.tuple_windows() {
-        part.push(from);
-        let span = Rect::spanning(from, to);
-        let near = damage.iter().map(|rect| rect.grown(MARGIN)).filter(|zone| zone.touches(span));
-        if let Some(cut) = near.map(|zone| zone.nearest(from)).min_by_key(|&cut| distance(from, cut)) {
-            part.push(cut);
-            break;
-        }
-    }
-    if part.len() < 2 || distance(part[0], part[1]) < STUB.into() && part.len() == 2 {
-        part.clear();
-    }
-    part
+/// How many corners lie before the damage, and where that begins; `None` if it leaves no proper stub.
+fn sound_part(segments: impl Iterator<Item = (Point, Point)>, damage: &[Rect]) -> Option<(usize, Point)> {
+    let (index, from, cut) = segments.enumerate().find_map(|(index, (from, to))| {
+        let near = damage.iter().filter(|zone| zone.touches(Rect::spanning(from, to)));
+        Some((index, from, near.map(|zone| zone.nearest(from)).min_by_key(|&cut| distance(from, cut))?))
+    })?;
+    (index > 0 || distance(from, cut) >= STUB.into()).then_some((index + 1, cut))
 }

@@ -11,6 +11,12 @@ use crate::rect::{Axis, MAX_COORDINATE, Rect, distance, minus, plus};
 /// Drops repeated points and those in the middle of a straight run.
 pub(crate) fn simplified(points: impl IntoIterator<Item = Point>) -> Vec<Point> {
     let mut corners: Vec<Point> = Vec::new();
+    extend_simplified(&mut corners, points);
+    corners
+}
+
+/// The same for points that follow a shape which has none to drop.
+pub(super) fn extend_simplified(corners: &mut Vec<Point>, points: impl IntoIterator<Item = Point>) {
     for point in points {
         while let [.., a, b] = corners[..]
             && (a.x == b.x && b.x == point.x || a.y == b.y && b.y == point.y)
@@ -21,7 +27,6 @@ pub(crate) fn simplified(points: impl IntoIterator<Item = Point>) -> Vec<Point> 
             corners.push(point);
         }
     }
-    corners
 }
 
 /// Whether the points can be drawn at all: a file edited by hand may hold anything.
@@ -102,6 +107,20 @@ impl Board {
         covers(link.child) || covers(link.parent)
     }
 
+    /// Whether a wire has to go round the sign. It cannot if that lies on one of its ends or waypoints.
+    pub fn minds(&self, link: &Link, sign: Rect) -> bool {
+        [link.child, link.parent].iter().all(|end| !self.node(end.node).overlaps(sign))
+            && link.pinned.iter().all(|&at| !sign.padded(Clearance::ROOMY.zone()).contains(at))
+    }
+
+    /// Each sign that the segment runs through, perhaps more than once.
+    pub fn signs_on(&self, span: Rect) -> impl Iterator<Item = Rect> {
+        self.cells_in(span)
+            .flat_map(|(_, cell)| &cell.signs)
+            .map(|(_, sign)| *sign)
+            .filter(move |sign| sign.overlaps(span))
+    }
+
     /// The waypoints that no box hides.
     pub fn reachable_waypoints(&self, link: &Link) -> impl Iterator<Item = Point> {
         let is_free = |&at: &Point| self.nodes_in(Rect::spanning(at, at).padded(Clearance::TIGHT.zone())).count() == 0;
@@ -118,13 +137,18 @@ impl Board {
 }
 
 /// Checks many shapes while no box moves. It remembers sound segments, since a trunk's wires share them.
-#[derive(Default)]
 pub(crate) struct Inspector {
+    /// Only signs that have just moved count, since a wire may have had no way round the others.
+    signs: FxHashSet<Rect>,
     clear: FxHashSet<Rect>,
     alone: FxHashSet<(Port, Rect)>,
 }
 
 impl Inspector {
+    pub fn minding(signs: Vec<Rect>) -> Self {
+        Self { signs: signs.into_iter().collect(), clear: FxHashSet::default(), alone: FxHashSet::default() }
+    }
+
     /// Whether the shape joins the link's ports, passes its waypoints and keeps clear of the boxes.
     pub fn fits(&mut self, board: &Board, link: &Link, points: &[Point]) -> bool {
         let spans = || segments(points).map(|(from, to)| Rect::spanning(from, to));
@@ -133,12 +157,19 @@ impl Inspector {
                 return true;
             }
             let mut near = board.nodes_in(span.grown(Clearance::TIGHT.margin - 1)).peekable();
-            self.clear.extend(near.peek().is_none().then_some(span));
-            near.all(|(node, rect)| {
-                let is_own_stub =
-                    index == 0 && node == link.child.node || index + 2 == points.len() && node == link.parent.node;
-                is_own_stub && !rect.overlaps(span) || board.covers_an_end(link, node, rect)
-            })
+            let mut signs = (!self.signs.is_empty())
+                .then(|| board.signs_on(span))
+                .into_iter()
+                .flatten()
+                .filter(|sign| self.signs.contains(sign))
+                .peekable();
+            self.clear.extend((near.peek().is_none() && signs.peek().is_none()).then_some(span));
+            !signs.any(|sign| board.minds(link, sign))
+                && near.all(|(node, rect)| {
+                    let is_own_stub =
+                        index == 0 && node == link.child.node || index + 2 == points.len() && node == link.parent.node;
+                    is_own_stub && !rect.overlaps(span) || board.covers_an_end(link, node, rect)
+                })
         };
         is_drawable(points)
             && board.joins(link, points)

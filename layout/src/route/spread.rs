@@ -67,7 +67,7 @@ fn bars_along(axis: Axis, board: &Board, wires: &[(WireId, Wire)]) -> Vec<Bar> {
         is_part
     });
     let guard = if axis == Axis::Y { STUB - TRACK } else { TRACK / 2 };
-    let sides = board.nodes().flat_map(|(_, rect)| {
+    let sides = board.nodes().map(|(_, rect)| rect).chain(board.signs()).flat_map(|rect| {
         let ((low, high), (first, last)) = (rect.range(axis), rect.range(axis.other()));
         [first, last].map(|track| Bar { track, low, high, guard, fixed: true, net: None, members: Vec::new() })
     });

@@ -29,6 +29,18 @@ fn a_large_import_opens_as_named_groups_in_boxes_of_their_own() {
     for group in picture.groups() {
         assert!(picture.cards_in(group.rect).all(|card| card.group == Some(group.id)));
         assert_eq!(picture.groups().filter(|other| other.rect.touches(group.rect)).count(), 1);
+        assert!(picture.lines().all(|line| !runs_through(&line.points, group.title_rect())), "{}", group.name);
+    }
+}
+
+#[test]
+fn a_grouped_import_fills_a_fitted_screen() {
+    for seed in 0..3 {
+        let picture = picture(&arranged(generate_schema(120, seed)));
+        let cards: i32 = picture.cards().map(|card| card.rect.width() * card.rect.height()).sum();
+        let size = picture.bounds().unwrap().size();
+        let screen = f64::from(size.x).max(f64::from(size.y) * 1.6).powi(2) / 1.6;
+        assert!(screen / f64::from(cards) < 4.0, "seed {seed}: {size:?} for {cards}");
     }
 }
 

@@ -53,6 +53,22 @@ fn a_line_passes_through_its_waypoints_and_takes_them_along() {
     }
 }
 
+#[test]
+fn lines_go_round_a_note_unless_it_lies_on_their_table() {
+    let before = edited(&arranged(schema("orders(id) items(id, order_id > orders)")), |diagram| {
+        put(diagram, "orders", Point::new(0, 24));
+        put(diagram, "items", Point::new(1000, 0));
+    });
+    for (x, is_avoided) in [(450, true), (100, false)] {
+        let note = Note { text: "Ask billing".into(), at: Point::new(x, -50), size: Point::new(240, 240), colour: 0 };
+        let rect = Rect::new(note.at, note.size);
+        let after = edited(&before, |diagram| drop(diagram.sheet.notes.insert(NoteId::random(), Arc::new(note))));
+        assert_eq!(picture(&after).lines().all(|line| !runs_through(&line.points, rect)), is_avoided);
+        assert_faultless(&picture(&after));
+        assert_stored(&after, None);
+    }
+}
+
 fn random_edit(diagram: &mut Diagram, step: usize, random: &mut fastrand::Rng) {
     let table = Arc::clone(random.choice(diagram.schema.tables.sorted()).unwrap());
     let column = Column::new(&format!("{}{step}", "wide_".repeat(random.usize(..8))), DataType::new("text"));

@@ -69,6 +69,10 @@ fn edited(before: &Diagram, edit: impl FnOnce(&mut Diagram)) -> Diagram {
     after
 }
 
+fn runs_through(points: &[Point], rect: Rect) -> bool {
+    points.iter().tuple_windows().any(|(&from, &to)| Rect::spanning(from, to).overlaps(rect))
+}
+
 /// No card is near another, and every line runs from row to row, clear of cards and of strangers.
 #[track_caller]
 fn assert_faultless(picture: &Picture) {

@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use crowfoot_layout::metrics::{GROUP_PADDING, GROUP_TITLE_HEIGHT};
+use crowfoot_layout::metrics::{GROUP_PADDING, GROUP_TITLE_HEIGHT, GROUP_TITLE_SIZE};
 use crowfoot_layout::{GroupBox, Rect};
 use crowfoot_schema::GroupId;
 use lyon::math::{Box2D, point};
@@ -12,7 +12,6 @@ use crate::shape::{Radii, Shape, Style, area};
 use crate::{Colour, Detail, Font, Item, Scene, Theme};
 
 const RADIUS: f32 = 14.0;
-const TITLE_SIZE: f32 = 18.0;
 const FAR_TITLE_SIZE: f32 = 50.0;
 /// Sizes on the map, in points. There are few, so that zooming needs few glyphs.
 const LABEL_SIZES: [f32; 4] = [11.0, 13.0, 16.0, 20.0];
@@ -78,7 +77,7 @@ impl Painter<'_> {
         let size = match self.detail {
             Detail::Blocks => return,
             Detail::Titles => FAR_TITLE_SIZE,
-            Detail::Columns => TITLE_SIZE,
+            Detail::Columns => GROUP_TITLE_SIZE,
         };
         let inset = GROUP_PADDING as f32;
         let left = point(whole.min.x + inset, whole.min.y + (GROUP_TITLE_HEIGHT as f32 + inset) / 2.0);

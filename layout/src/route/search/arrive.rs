@@ -14,7 +14,12 @@ const BERTH: i32 = 10;
 
 impl Search<'_> {
     pub(super) fn meet_parent(&mut self, beam: Beam) {
-        let row = self.board.port_at(self.link.parent, -beam.sign).y;
+        let port = self.board.port_at(self.link.parent, -beam.sign);
+        let row = port.y;
+        // Where two boxes touch, a wire from one to the other would have no length.
+        if port == self.board.port_at(self.link.child, beam.sign) {
+            return;
+        }
         if beam.role == Role::Arriving {
             self.arrive(beam, None);
         } else if self.waypoint.is_none()
@@ -38,7 +43,7 @@ impl Search<'_> {
         if index == 0 && beam.tip() != exit && self.board.clashes(self.link, (beam.tip(), exit)) {
             return;
         }
-        let ride = Ride::from_corner(host, index + 1);
+        let Some(ride) = Ride::along(host).nth(index) else { return };
         let runs_on = host.points.get(index + 2).is_some_and(|&next| (beam.axis.of(next) - beam.front) * beam.sign > 0);
         // Joining at a corner adds no new one to the picture, and makes one spine of two branches.
         let corners = [(entry, index > 0, PRICES.bend), (exit, runs_on, -PRICES.bend)];

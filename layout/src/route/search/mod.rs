@@ -15,11 +15,11 @@ use crowfoot_schema::Point;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::Clearance;
 use super::beam::{Beam, Role};
 use super::cost::{PRICES, crossings_of};
 use super::goal::Goal;
 use super::shape::simplified;
+use super::{Clearance, Passage};
 use crate::board::{Board, CellKey, Link, Wire, WireId, cell_of};
 use crate::metrics::STUB;
 use crate::rect::{Axis, Rect, distance};
@@ -78,6 +78,8 @@ struct Barrier {
 #[derive(Clone, Copy)]
 enum BarrierKind {
     Wall,
+    /// The tracks go on, at a price.
+    Toll(i64),
     Parent,
     Trunk(WireId),
 }
@@ -198,7 +200,9 @@ impl<'a> Search<'a> {
         for side in [-1, 1] {
             let port = board.port_at(link.parent, side);
             let stub = Rect::spanning(port, Point::new(port.x + side * self.clearance.stub, port.y));
-            if self.clearance.through_covers || board.nodes_in(stub).all(|(node, _)| node == link.parent.node) {
+            if self.clearance.passage >= Passage::Covers
+                || board.nodes_in(stub).all(|(node, _)| node == link.parent.node)
+            {
                 self.goals.push(Goal::point(port, Some(Axis::X)));
             }
         }
@@ -252,6 +256,7 @@ impl<'a> Search<'a> {
             self.find_boxes(&beam, cell);
             self.find_wires(&beam, cell);
         }
+        let Some(beam) = self.pay_toll(index) else { return };
         let stop = self.scratch.barriers.iter().map(|barrier| barrier.at).min().unwrap_or(end + 1);
         if stop > start && beam.role == Role::Free && !self.claim(index, key, stop - 1) {
             return;
@@ -324,6 +329,7 @@ impl<'a> Search<'a> {
         let mut free_from = beam.low;
         for barrier in &barriers {
             match barrier.kind {
+                BarrierKind::Toll(_) => continue,
                 BarrierKind::Wall => {}
                 BarrierKind::Parent => self.meet_parent(beam),
                 BarrierKind::Trunk(host) => self.meet_trunk(beam.narrowed(barrier.tracks), host),

@@ -4,6 +4,7 @@ mod agents;
 mod desktop;
 mod diff;
 mod history;
+mod impact;
 mod layout;
 mod limits;
 mod live;

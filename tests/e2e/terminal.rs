@@ -24,7 +24,8 @@ fn a_reader_that_leaves_early_is_no_error() {
     for format in ["png", "sql"] {
         let (reader, writer) = std::io::pipe().unwrap();
         drop(reader);
-        let output = home.command(&["export", SHOP, "--to", format, "--dialect", "postgres"]).stdout(writer).output().unwrap();
+        let output =
+            home.command(&["export", SHOP, "--to", format, "--dialect", "postgres"]).stdout(writer).output().unwrap();
         assert_eq!((output.status.code(), String::from_utf8_lossy(&output.stderr).as_ref()), (Some(0), ""));
     }
 }
@@ -37,7 +38,10 @@ fn every_command_has_an_example_in_its_help() {
     let commands = listed.filter(|line| !line.starts_with("   ")).filter_map(|line| line.split_whitespace().next());
     for command in commands.filter(|command| *command != "help") {
         let help = home.ok(&[command, "--help"]);
-        assert!(help.lines().any(|line| line.starts_with("  ") && line.contains(&format!("crowfoot {command}"))), "{help}");
+        assert!(
+            help.lines().any(|line| line.starts_with("  ") && line.contains(&format!("crowfoot {command}"))),
+            "{help}"
+        );
     }
 }
 

@@ -1,6 +1,7 @@
 //! Tests on real PostgreSQL, MariaDB and SQLite, in one binary so that they share the servers.
 
 mod dialects;
+mod impact;
 mod interpreter;
 mod introspection;
 mod migrate;

@@ -40,6 +40,22 @@ impl Analyser<'_> {
                 .then(|| "Drop it by name, so that the migration says so, and create it again if it is needed.".into());
             self.report(Note { table: dropped.table, safer, ..note.severity(severity) });
         }
+        let named = old
+            .views
+            .changes(&self.schema().views)
+            .into_iter()
+            .filter(|it| it.after.is_none())
+            .filter_map(|it| it.before);
+        for view in named
+            .filter(|view| outcome.cascaded.iter().all(|it| it.table != Some(view.id)))
+            .sorted_by_key(|it| it.name.clone())
+        {
+            let note = Note::new(
+                Kind::Dependent,
+                format!("view {} is dropped, with its grants", view.name.short(self.dialect)),
+            );
+            self.report(note.on(view.id).severity(Severity::Note));
+        }
         for (before, after) in old
             .views
             .changes(&self.schema().views)

@@ -29,7 +29,15 @@ impl Analyser<'_> {
         for change in old.types.changes(&self.schema().types) {
             change.both().into_iter().for_each(|(old, new)| self.follow_type(old, new, statement));
         }
-        let changes = old.tables.changes(&self.schema().tables).into_iter();
+        let mut changes = old.tables.changes(&self.schema().tables);
+        // USING may change every value and leave the definition as it was.
+        if let (Statement::AlterTable(alter), true) =
+            (statement, changes.is_empty() && self.statement_text().has("using"))
+        {
+            let family = self.table_named(&alter.table).into_iter().flat_map(|it| self.interpreter.family(it.id, true));
+            changes.extend(family.map(|id| Change { before: self.table(id), after: self.table(id) }));
+        }
+        let changes = changes.into_iter();
         let changes = changes.sorted_by_key(|change| change.latest().map(|table| table.name.clone())).collect_vec();
         let mut changed_columns = Vec::new();
         for change in &changes {
@@ -78,11 +86,26 @@ impl Analyser<'_> {
                     self.require_unique(&view, &self.index_uniqueness(&view, index), &self.rows(view.id));
                 }
             }
+            Statement::AlterType { name, action: TypeAction::ValidateCheck(wanted) } => {
+                let Some(domain) = self.interpreter.find_type(name).and_then(|id| self.schema().types.get(id).cloned())
+                else {
+                    return;
+                };
+                let TypeKind::Domain(Domain { checks, .. }) = &domain.kind else { return };
+                let checks = checks.iter().filter(|check| check.name == *wanted);
+                for (check, (table, column)) in checks.cartesian_product(self.columns_of_type(&domain)) {
+                    self.require_domain_check(&table, &column, check, &self.own_rows(table.id));
+                }
+            }
+            Statement::CreateView(create) if create.materialized && !self.statement_text().has_run("no data") => {
+                self.fill_view(&create.name)
+            }
             Statement::AlterSequence { .. } => self.state.has_moved_sequences = true,
             Statement::AlterTable(alter) => {
                 self.state.has_moved_sequences |= self.statement_text().has("restart");
                 let moves_rows = |action: &TableAction| {
-                    matches!(action, TableAction::Skipped(words) if ["DROP P", "TRUNCATE", "EXCHANGE", "DISCARD", "IMPORT", "REORGANIZE"].iter().any(|it| words.starts_with(it)))
+                    matches!(action, TableAction::Skipped(words) if ["TRUNCATE", "EXCHANGE", "DISCARD", "IMPORT"].iter().any(|it| words.starts_with(it)))
+                        || matches!(action, TableAction::ChangePartitions(change) if !change.removed.is_empty())
                         || matches!(action, TableAction::SetPartitioning(Some(_)))
                 };
                 if alter.actions.iter().any(moves_rows) && self.dialect.is_mysql_family() {
@@ -91,6 +114,21 @@ impl Analyser<'_> {
             }
             _ => {}
         }
+    }
+
+    /// A materialized view runs its query, and its rows must suit its indexes.
+    pub fn fill_view(&mut self, name: &QualifiedName) {
+        let Some(view) = self.interpreter.find_relation(name).and_then(|id| self.interpreter.table(id).ok()) else {
+            return;
+        };
+        self.refreshed.insert(view.id);
+        let (rows, what) = (self.rows(view.id), format!("rows of {name} that cannot be computed"));
+        let computed =
+            rows.columns.keys().map(|name| format!("length(CAST({} AS text)) < 0", self.quoted(name))).join(" OR ");
+        let is_sound = self.schema().views.get(view.id).is_some_and(|it| !self.phrase(&it.query).has(":: cast / %"));
+        let test = self.any_row(&what, &rows, Frame::PLAIN, Some(&computed)).raising().presumed_if(is_sound);
+        self.report(Note::failure("22000", format!("the statement fails on {what}")).on(view.id).when(test));
+        self.uniquenesses(&view).iter().for_each(|unique| self.require_unique(&view, unique, &rows));
     }
 
     /// Gives the columns whose values it converted.
@@ -172,7 +210,7 @@ impl Analyser<'_> {
         let addition = self.assigned(rows, Frame::of(table), assignment);
         let is_copy = self.copied(self.phrase(expression), rows).is_some_and(|it| std::ptr::eq(it, old));
         let is_lossless = is_copy && self.widens(&old.data_type, &column.data_type);
-        if !is_lossless {
+        if !is_lossless && (old.keeps.is_empty() || addition.content.keeps != old.keeps) {
             self.note_harm(table, column, old, Harm::Converted, Test::Always);
         }
         let is_alike =
@@ -196,7 +234,7 @@ impl Analyser<'_> {
         let addition = match (given, implicit()) {
             _ if is_numbered => {
                 self.state.numbers_given.insert((table.id, column.id), None);
-                (content.nulls, content.is_distinct) = (Nulls::None, true);
+                (content.nulls, content.is_distinct, content.is_numbered) = (Nulls::None, true, true);
                 let expression = Ok(self.converted("row_number() OVER ()", &column.data_type, true));
                 Addition { name: self.key(&column.name), expression, content }
             }

@@ -160,7 +160,9 @@ impl<'a> Analyser<'a> {
         match statement {
             Statement::Block { body, tolerates } => return self.attempt_block(body, tolerates),
             Statement::If { condition, then, otherwise } => {
-                let branch = if self.interpreter.holds(condition) { then } else { otherwise };
+                let unsettled =
+                    || ErrorKind::NotUnderstood.because("it runs under a condition that the schema does not settle");
+                let branch = if self.interpreter.answer(condition).ok_or_else(unsettled)? { then } else { otherwise };
                 return branch.iter().try_for_each(|statement| self.attempt(statement));
             }
             Statement::ChangeRows(change) if self.is_bookkeeping(&change.table) => return Ok(()),
@@ -189,7 +191,16 @@ impl<'a> Analyser<'a> {
             Statement::Skipped(_) if OPAQUE.iter().any(|start| self.statement_text().after(start).is_some()) => {
                 return Err(ErrorKind::NotUnderstood.because("what it does is not in the script"));
             }
-            Statement::Skipped(_) | Statement::Set { .. } | Statement::Lock { .. } | Statement::Maintain(_) => {}
+            Statement::Skipped(_)
+                if self.statement_text().after("select|with|do").is_some() && self.dialect != Dialect::Postgres =>
+            {
+                self.check_calls(&self.place.clone().text, Test::Always);
+            }
+            Statement::Skipped(_)
+            | Statement::Note(_)
+            | Statement::Set { .. }
+            | Statement::Lock { .. }
+            | Statement::Maintain(_) => {}
             _ => {
                 self.pay_for_changes(&old, statement);
                 self.reshape(&old, statement);

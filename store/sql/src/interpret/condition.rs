@@ -11,13 +11,8 @@ use crate::statement::{Catalog, CatalogQuery, ColumnChange, Condition, Fact, Sta
 use crate::{ErrorKind, postgres};
 
 impl Interpreter {
-    /// Whether the statements under a condition are tried.
-    pub fn holds(&self, condition: &Condition) -> bool {
-        self.answer(condition).unwrap_or(true)
-    }
-
     /// `None` if the schema does not settle it.
-    pub(super) fn answer(&self, condition: &Condition) -> Option<bool> {
+    pub fn answer(&self, condition: &Condition) -> Option<bool> {
         let settled_by = |deciding: bool, conditions: &[Condition]| {
             let answers: Vec<_> = conditions.iter().map(|condition| self.answer(condition)).collect();
             if answers.contains(&Some(deciding)) {

@@ -17,7 +17,11 @@ impl Walker<'_> {
     /// A step of a procedural body, which may be a query, a change of rows or an expression.
     pub(super) fn body_statement(&mut self, range: Range<usize>) {
         let start = self.find(range.clone(), "with select insert update delete truncate perform");
-        self.expression(range.start..start);
+        let openers =
+            (range.start..start).take_while(|&at| self.is(at, "if elsif elseif while return next query assert set"));
+        for side in self.split(range.start + openers.count()..start, ":=") {
+            self.expression(side);
+        }
         if self.is(start, "with") {
             self.query(start..range.end);
         } else if self.is(start, "perform") {

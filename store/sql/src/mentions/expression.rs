@@ -90,7 +90,7 @@ impl Walker<'_> {
         if next.is_some_and(|next| next.is("(")) || (self.is(at, "array") && self.is(end, "[")) {
             return Some((self.call(at, end), self.after(end)));
         }
-        if self.is(end, "=> :=") {
+        if end < limit && self.is(end, "=> :=") {
             return None;
         }
         if self.is(at, "next") && self.is(end, "value") && self.is(end + 1, "for") {

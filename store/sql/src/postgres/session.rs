@@ -27,12 +27,7 @@ pub(super) fn statement(node: &SyntaxNode) -> Lowered<Statement> {
         LOCK => Statement::Lock { tables: tables(RELATION_LIST), mode: lock_mode(node) },
         TRUNCATE => Statement::Truncate { tables: tables(TABLE_LIST), cascade: node.has(CASCADE) },
         VACUUM | ANALYZE | CLUSTER | REINDEX | REFRESH | REPACK => Statement::Maintain(maintenance(node)),
-        INSERT | UPDATE | DELETE | MERGE | SELECT | CALL => {
-            let nested = node.items(WITH_CLAUSE).flat_map(|query| query.children());
-            let changes = nested.filter(is_row_change).map(|change| unknown_change(&change));
-            let own = if is_row_change(node) { change_rows(node) } else { run(node) };
-            Statement::block(changes.chain([own]).try_collect()?)
-        }
+        INSERT | UPDATE | DELETE | MERGE | SELECT | CALL => with_nested_changes(node)?,
         COPY if node.written().to_lowercase().contains("from") && node.descendants().all(|it| it.kind() != SELECT) => {
             node.descendants().find_map(|it| unknown_change(&it).ok()).unwrap_or(Statement::Skipped("COPY".into()))
         }
@@ -94,6 +89,29 @@ fn maintenance(node: &SyntaxNode) -> Maintenance {
 
 fn is_row_change(node: &SyntaxNode) -> bool {
     matches!(node.kind(), INSERT | UPDATE | DELETE | MERGE)
+}
+
+/// A statement with the changes in its `WITH` clause. It does not see what those do, so a lone
+/// `DELETE` among them is read as a query, and then carried out after the statement.
+fn with_nested_changes(node: &SyntaxNode) -> Lowered<Statement> {
+    let nested = node.items(WITH_CLAUSE).flat_map(|query| query.children()).filter(is_row_change).collect_vec();
+    let mut own = if is_row_change(node) { change_rows(node) } else { run(node) }?;
+    if let ([delete], Statement::ChangeRows(change)) = (&nested[..], &mut own)
+        && let Some(query) = deleted_rows(delete).filter(|_| node.items(WITH_CLAUSE).count() == 1)
+    {
+        change.with = change.with.take().map(|with| with.replacen(&delete.written(), &query, 1));
+        return Ok(Statement::block(vec![own, change_rows(delete)?]));
+    }
+    Ok(Statement::block(nested.iter().map(unknown_change).chain([Ok(own)]).try_collect()?))
+}
+
+/// The query that gives what a `DELETE` from one table returns.
+fn deleted_rows(node: &SyntaxNode) -> Option<String> {
+    let returning = node.child(RETURNING_CLAUSE).filter(|_| node.kind() == DELETE && !node.has(USING_CLAUSE))?;
+    let text = node.written();
+    let from = tokens(&text, Dialect::Postgres).find(|word| word.is("from"))?;
+    let rest = text[from.start..].strip_suffix(&returning.written())?;
+    Some(format!("SELECT {} {rest}", returning.written_after(RETURNING_KW)))
 }
 
 fn unknown_change(node: &SyntaxNode) -> Lowered<Statement> {

@@ -49,6 +49,8 @@ pub struct Content {
     pub data_type: DataType,
     pub nulls: Nulls,
     pub is_distinct: bool,
+    /// The engine gave every value, from the column's own counter.
+    pub is_numbered: bool,
     /// Left out of `*`.
     pub is_hidden: bool,
     /// The old columns that its values may come from.
@@ -103,6 +105,7 @@ impl Content {
             data_type,
             nulls: Nulls::Some,
             is_distinct: false,
+            is_numbered: false,
             is_hidden: false,
             sources: Vec::new(),
             keeps: Vec::new(),

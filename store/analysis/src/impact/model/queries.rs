@@ -119,7 +119,8 @@ impl Analyser<'_> {
             let merged = parts.iter().map(|part| part.columns[name].clone()).reduce(|first, second| Content {
                 sql: first.sql.and(second.sql),
                 nulls: first.nulls.mixed_with(second.nulls),
-                is_distinct: false,
+                is_distinct: first.is_numbered && second.is_numbered,
+                is_numbered: first.is_numbered && second.is_numbered,
                 sources: first.sources.into_iter().chain(second.sources).unique().collect(),
                 keeps: [first.keeps, second.keeps].concat(),
                 copy_of: None,

@@ -43,7 +43,11 @@ impl Analyser<'_> {
             self.require_fit(rows, frame, &Assignment { expression: expression.text, ..*assignment }, from.as_ref());
         }
         let is_lossless = from.as_ref().is_some_and(|from| self.widens(from, &to));
-        let copied = self.copied(expression, rows).filter(|_| is_lossless);
+        // These conversions fail rather than change a value.
+        let is_whole_number = |it: &DataType| it.family() == TypeFamily::Integer;
+        let is_exact = casts::labels(self.schema(), &to).is_some()
+            || (is_whole_number(&to) && from.as_ref().is_some_and(is_whole_number) && self.is_strict(assignment.table));
+        let copied = self.copied(expression, rows).filter(|_| is_lossless || is_exact);
         let content = Content {
             nulls,
             is_distinct: self.is_distinct(expression) || copied.is_some_and(|it| it.is_distinct),

@@ -1,6 +1,7 @@
 //! Statements that change rows, with the cascades and triggers that they set off.
 
 mod cascade;
+mod conflicts;
 mod insert;
 mod triggers;
 mod update;
@@ -222,6 +223,14 @@ impl Analyser<'_> {
                 ),
                 (Some(column), Some(value)) => self.check_value(table, column, value, &rows),
                 (Some(_), None) => {}
+            }
+        }
+        let tests = selection.filter.filter(|_| selection.from.is_none()).map(|it| self.phrase(it).conjuncts());
+        for (left, right) in
+            tests.into_iter().flatten().flat_map(|it| it.split("or")).filter_map(|it| it.cut("= <> != in"))
+        {
+            if let Some(column) = left.column().and_then(|name| table.column_named(&name, self.dialect)) {
+                right.bare().split(",").into_iter().for_each(|value| self.require_valid_constant(table, column, value));
             }
         }
         if self.depth == 0 {

@@ -1,9 +1,10 @@
 //! What an engine refuses although the result would be a sound schema, which is why the interpreter
 //! lets it through.
 
+mod postgres;
+
 use crowfoot_schema::*;
 use crowfoot_sql::statement::*;
-use itertools::Itertools;
 
 use super::evidence::{Note, Test};
 use super::model::{Frame, Rows, casts};
@@ -37,6 +38,20 @@ impl Analyser<'_> {
                     }
                 }
             }
+            Statement::CreateFunction(create) if create.or_replace && self.dialect == Dialect::Postgres => {
+                let returned = |text: &Option<String>| self.type_named(text.as_ref()?).ok().map(|it| it.base());
+                let is_it = |it: &&std::sync::Arc<Function>| {
+                    it.arguments == create.arguments
+                        && it.name.schema.as_deref() == create.name.schema.as_deref().or(Some("public"))
+                };
+                let old =
+                    self.schema().functions.alike(&create.name.name).find(is_it).and_then(|it| returned(&it.returns));
+                if old.zip(returned(&create.returns)).is_some_and(|(old, new)| old != new) {
+                    let note =
+                        Note::failure("42P13", format!("function {} cannot change its return type", create.name));
+                    self.report(note.safer("Drop the function first."));
+                }
+            }
             Statement::Drop(drop) if drop.concurrently && (drop.cascade || drop.objects.len() > 1) => {
                 self.report(Note::failure("0A000", "DROP INDEX CONCURRENTLY takes one index, and no CASCADE"));
             }
@@ -64,7 +79,7 @@ impl Analyser<'_> {
             }));
         };
         if work.kind == MaintenanceKind::RefreshView {
-            self.refreshed.insert(table.id);
+            self.fill_view(target);
             if work.concurrently && table.unique_column_sets().next().is_none() {
                 self.refuse(
                     &table,
@@ -232,213 +247,6 @@ impl Analyser<'_> {
                     "Give one, as in (name(191)).",
                 );
             }
-        }
-    }
-
-    fn check_postgres_action(&mut self, table: &Table, alter: &AlterTable, action: &TableAction) {
-        let (rows, subject) = (self.no_rows(table), self.table_words(table));
-        let column_of = |name: &Name| table.column_named(name, Dialect::Postgres);
-        let changes = |wanted: &Name| {
-            let of_column = alter.actions.iter().filter_map(|action| match action {
-                TableAction::AlterColumn { name, change } if name == wanted => Some(change),
-                _ => None,
-            });
-            of_column.collect_vec()
-        };
-        match action {
-            TableAction::AddColumn { definition, .. } if column_of(&definition.column.name).is_none() => {
-                self.check_column(table, &definition.column, &rows)
-            }
-            TableAction::AlterColumn { name, change } => {
-                let Some(column) = column_of(name) else { return };
-                let others = changes(name);
-                let sets_type = others.iter().any(|it| matches!(it, ColumnChange::SetType { .. }));
-                match change {
-                    ColumnChange::SetType { data_type, using, .. } => {
-                        let keeps_default = !others.iter().any(|it| matches!(it, ColumnChange::SetDefault(None)));
-                        self.check_new_type(table, column, data_type, using.as_deref(), keeps_default);
-                    }
-                    ColumnChange::SetDefault(Some(default)) if !sets_type => {
-                        self.check_default(table, column, self.phrase(default), &rows)
-                    }
-                    ColumnChange::AddIdentity(_) if column.nullable && others.len() == 1 => {
-                        self.refuse(
-                            table,
-                            "55000",
-                            format!("{subject}.{name} must be NOT NULL before it can be an identity"),
-                            "Set NOT NULL first.",
-                        );
-                    }
-                    _ => {}
-                }
-            }
-            TableAction::AddConstraint(ConstraintDefinition { rule: Rule::ForeignKey(_), not_valid: true, .. })
-                if table.partition_by.is_some() =>
-            {
-                let safer = "Add and validate it on each partition, and then add it to the parent.";
-                self.refuse(
-                    table,
-                    "42809",
-                    format!("before PostgreSQL 18, partitioned {subject} takes no NOT VALID foreign key"),
-                    safer,
-                );
-            }
-            TableAction::AddConstraint(ConstraintDefinition {
-                rule: Rule::PrimaryKey(_) | Rule::Unique(_),
-                not_valid: true,
-                ..
-            }) => {
-                self.refuse(
-                    table,
-                    "0A000",
-                    "a key cannot be NOT VALID".into(),
-                    "Create a unique index concurrently, and add the key USING INDEX.",
-                );
-            }
-            TableAction::AddConstraint(ConstraintDefinition { rule: Rule::Check(check), .. })
-                if self.phrase(check).has("select") =>
-            {
-                self.refuse(table, "0A000", "a check cannot hold a subquery".into(), "Use a foreign key or a trigger.");
-            }
-            TableAction::DetachPartition { concurrently: true, .. } if self.default_partition(table).is_some() => {
-                self.refuse(
-                    table,
-                    "55000",
-                    format!("{subject} has a default partition, so none can be detached concurrently"),
-                    "Leave out CONCURRENTLY.",
-                );
-            }
-            TableAction::SetLogged(is_logged) if *is_logged == table.options.contains_key("unlogged") => {
-                let children = self
-                    .interpreter
-                    .keys_to(table.id)
-                    .into_iter()
-                    .filter(|(_, key)| !key.is_virtual())
-                    .map(|(child, _)| child)
-                    .collect_vec();
-                let others =
-                    if *is_logged { table.foreign_keys().map(|(_, key)| key.parent).collect() } else { children };
-                let mut others = others.into_iter().filter(|&id| id != table.id).filter_map(|id| self.table(id));
-                if let Some(other) = others.find(|it| it.options.contains_key("unlogged") == *is_logged) {
-                    self.refuse(
-                        table,
-                        "42P16",
-                        format!(
-                            "a logged table cannot refer to an unlogged one, as {subject} and {} would",
-                            self.table_words(&other)
-                        ),
-                        "Change both tables.",
-                    );
-                }
-            }
-            _ => {}
-        }
-    }
-
-    fn check_new_type(
-        &mut self,
-        table: &Table,
-        column: &Column,
-        to: &DataType,
-        using: Option<&str>,
-        keeps_default: bool,
-    ) {
-        let (subject, name, rows) = (self.column_words(table, column), self.quoted(&column.name), self.no_rows(table));
-        let value = self.phrase(using.unwrap_or(&name));
-        let is_assignable = |from: &DataType| casts::is_assignable(self.schema(), from, to);
-        let default = column.default.as_deref().map(|it| self.phrase(it)).filter(|_| keeps_default);
-        let default_type = default.map(|it| match it.call() {
-            Some((function, _)) if function == "nextval" => DataType::new("bigint"),
-            _ => self.type_of(it, &rows).unwrap_or(column.data_type.clone()),
-        });
-        let is_stuck = |other: &Column| {
-            !casts::is_assignable(self.schema(), &other.data_type, to)
-                || !casts::is_assignable(self.schema(), to, &other.data_type)
-        };
-        let parents = table
-            .foreign_keys()
-            .flat_map(|(_, key)| {
-                key.columns.iter().zip(&key.parent_columns).map(|(&own, &other)| (own, key.parent, other))
-            })
-            .collect_vec();
-        let children = self.interpreter.keys_to(table.id).into_iter().filter(|(_, key)| !key.is_virtual()).flat_map(
-            |(child, key)| {
-                key.relation().map(|key| {
-                    key.parent_columns.iter().zip(&key.columns).map(|(&own, &other)| (own, child, other)).collect_vec()
-                })
-            },
-        );
-        let mut partners = parents
-            .into_iter()
-            .chain(children.flatten())
-            .filter(|(own, other, _)| *own == column.id && *other != table.id);
-        let partner =
-            partners.find_map(|(_, other, id)| self.table(other).filter(|it| it.column(id).is_some_and(is_stuck)));
-        if self.type_of(value, &rows).is_some_and(|from| !is_assignable(&from)) {
-            let safer = format!("Add USING {name}::{}.", to.abbreviated());
-            self.refuse(
-                table,
-                "42804",
-                format!("{subject} cannot change from {} to {to} without a cast", column.data_type),
-                &safer,
-            );
-        } else if default_type.is_some_and(|from| !is_assignable(&from)) {
-            self.refuse(
-                table,
-                "42804",
-                format!("the default of {subject} cannot change to {to}"),
-                "Drop the default first, and set it again afterwards.",
-            );
-        } else if let Some(other) = partner {
-            let message =
-                format!("{subject} cannot become {to} while a foreign key joins it to {}", self.table_words(&other));
-            self.refuse(table, "42804", message, "Drop the foreign key, change both columns, and add it again.");
-        } else if column.identity.is_some() && to.family() != TypeFamily::Integer {
-            self.refuse(
-                table,
-                "22023",
-                format!("{subject} is an identity, so it must be an integer"),
-                "Drop the identity first.",
-            );
-        } else if value.has("select") {
-            self.refuse(
-                table,
-                "0A000",
-                "USING cannot hold a subquery".into(),
-                "Add a new column and fill it with UPDATE.",
-            );
-        } else if casts::labels(self.schema(), to).is_some()
-            || casts::labels(self.schema(), &column.data_type).is_some()
-            || is_stuck(column)
-        {
-            self.check_expressions_on(table, column, to);
-        }
-        self.check_cast(table, value, &rows);
-    }
-
-    /// Checks and partial indexes are read again for the new type, with the casts that they were stored with.
-    fn check_expressions_on(&mut self, table: &Table, column: &Column, to: &DataType) {
-        let checks = table.constraints.iter().filter_map(|it| match &it.kind {
-            ConstraintKind::Check(check) if check.columns.contains(&column.id) => Some(&check.expression),
-            _ => None,
-        });
-        let predicates = table
-            .indexes
-            .iter()
-            .filter(|it| it.expression_columns.contains(&column.id))
-            .filter_map(|it| it.predicate.as_ref());
-        let compares = |text: &&String| {
-            let words = self.phrase(text).tokens().collect_vec();
-            words.windows(2).any(|pair| {
-                pair[0].name().is_some_and(|it| it == column.name) && pair[1].is_any("= <> < > <= >= ~ in like between")
-            })
-        };
-        if *to != column.data_type && checks.chain(predicates).any(|text| compares(&text)) {
-            let message = format!(
-                "a check or a partial index compares {} with a value of its old type",
-                self.column_words(table, column)
-            );
-            self.refuse(table, "42883", message, "Drop it first, and create it again for the new type.");
         }
     }
 

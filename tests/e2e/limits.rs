@@ -9,8 +9,8 @@ use serde_json::{Value, json};
 use crate::support::{Home, SHOP, through};
 
 const MIB: usize = 1 << 20;
-/// Twice the largest limit, which is that of a step.
-const MOST_MEMORY_MIB: usize = 2048;
+/// Address space, with room for a buffer to double up to the largest limit, which is a step's.
+const MOST_MEMORY_MIB: usize = 3072;
 /// Enough for a build with no optimisation.
 const MOST_CPU_SECONDS: u32 = 30;
 

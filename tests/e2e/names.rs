@@ -132,9 +132,10 @@ fn what_can_be_read_back_gives_the_same_names() {
     home.ok(&["export", "first", "--to", "png", "-o", "a.png"]);
 }
 
-/// Markdown without its fenced blocks and code spans, where anything is text.
+/// Markdown without its fenced blocks and its cells of code, where anything is text.
 fn outside_code(markdown: &str) -> String {
-    markdown.split("\n```").step_by(2).collect::<String>().replace("\\`", "").split('`').step_by(2).collect()
+    let cells = markdown.split("\n```").step_by(2).flat_map(|prose| prose.split("| "));
+    cells.filter(|cell| !cell.starts_with('`')).join("| ")
 }
 
 #[test]

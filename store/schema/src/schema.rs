@@ -101,13 +101,12 @@ impl Schema {
 
     /// The enum, domain or other user type that a column has, itself or as an array.
     pub fn user_type(&self, data_type: &DataType) -> Option<&Arc<UserType>> {
-        let text = data_type.element();
-        let unquoted = text.replace("\"\"", "\0").replace(['"', '[', ']'], "").replace('\0', "\"");
-        let bare = self.types.named(&self.qualify(&unquoted));
-        bare.or_else(|| {
-            let (schema, name) = unquoted.split_once('.')?;
-            self.types.named(&QualifiedName::new(Some(schema), name))
-        })
+        let parts = unquoted_parts(data_type.element());
+        let qualified = match &parts[..] {
+            [schema, name] => self.types.named(&QualifiedName::new(Some(schema), name)),
+            _ => None,
+        };
+        qualified.or_else(|| self.types.named(&self.qualify(&parts.join("."))))
     }
 
     /// Every foreign key and virtual relation with its child table, in no meaningful order.
@@ -137,4 +136,21 @@ impl Schema {
         // The bound ends a cycle, which a file edited by hand could hold.
         std::iter::successors(Some(id), parent).take(64).last().unwrap_or(id)
     }
+}
+
+/// The parts of a dotted name, each of which may be in double quotes or square brackets.
+fn unquoted_parts(text: &str) -> Vec<String> {
+    let (mut parts, mut part, mut closer) = (Vec::new(), String::new(), None);
+    let mut characters = text.chars().peekable();
+    while let Some(character) = characters.next() {
+        match (closer, character) {
+            (None, '.') => parts.push(std::mem::take(&mut part)),
+            (None, '"') => closer = Some('"'),
+            (None, '[') => closer = Some(']'),
+            (Some(mark), _) if character == mark && characters.next_if_eq(&mark).is_none() => closer = None,
+            _ => part.push(character),
+        }
+    }
+    parts.push(part);
+    parts
 }

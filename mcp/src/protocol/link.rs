@@ -59,19 +59,28 @@ impl Link {
         self.client.home().has_window()
     }
 
-    pub async fn start_window(&self) -> Result<()> {
-        let mut command = Command::new(program());
-        crowfoot_owner::detach(&mut command);
-        let spawned = tokio::process::Command::from(command).spawn();
-        let mut child = spawned.or_else(|cause| refuse(format!("cannot start the window: {cause}")))?;
-        let started = Instant::now();
-        while !self.has_window() {
-            if started.elapsed() > WINDOW_START_LIMIT || !matches!(child.try_wait(), Ok(None)) {
-                return refuse("the window did not start; the person can run `crowfoot` to see why");
+    /// Starts the window the first time, and waits a moment. The headless owner goes on answering until
+    /// the window has taken over, so the call is sent again for as long as it needs one.
+    pub async fn wait_for_window(&self, starting: &mut Option<(tokio::process::Child, Instant)>) -> Result<()> {
+        let (child, started) = match starting {
+            Some(starting) => starting,
+            None => {
+                let mut command = Command::new(program());
+                crowfoot_owner::detach(&mut command);
+                let spawned = tokio::process::Command::from(command).spawn();
+                let child = spawned.or_else(|cause| refuse(format!("cannot start the window: {cause}")))?;
+                starting.insert((child, Instant::now()))
             }
-            tokio::time::sleep(Duration::from_millis(20)).await;
+        };
+        loop {
+            tokio::time::sleep(Duration::from_millis(50)).await;
+            let has_window = self.has_window();
+            if started.elapsed() > WINDOW_START_LIMIT || !(has_window || matches!(child.try_wait(), Ok(None))) {
+                return refuse("the window did not start; the person can run `crowfoot` to see why");
+            } else if has_window {
+                return Ok(());
+            }
         }
-        Ok(())
     }
 }
 

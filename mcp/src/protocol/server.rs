@@ -94,6 +94,7 @@ impl Server {
             arguments: request.arguments.unwrap_or_default(),
             can_start_window: has_display(),
         };
+        let mut starting = None;
         while !self.is_disconnected.load(Ordering::Relaxed) {
             match self.link.send(Request::Call(call.clone())).await {
                 Ok(answer) => return Ok(CallToolResult::success(content(answer)).into()),
@@ -105,10 +106,7 @@ impl Server {
                     elicit::ask_now(context, &ask).await?;
                     call.approved.push(ask.digest);
                 }
-                Err(Stop::NeedsWindow) => {
-                    self.link.start_window().await?;
-                    call.can_start_window = false;
-                }
+                Err(Stop::NeedsWindow) => self.link.wait_for_window(&mut starting).await?,
                 Err(Stop::Disconnected) => self.is_disconnected.store(true, Ordering::Relaxed),
                 Err(refused @ Stop::Refused(_)) => return Err(refused),
             }

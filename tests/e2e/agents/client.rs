@@ -75,8 +75,12 @@ impl Host {
     }
 
     pub fn on_stdio(self, home: &Home) -> Agent {
+        self.through(home.command(&["mcp"]))
+    }
+
+    pub fn through(self, command: Command) -> Agent {
         let _inside = RUNTIME.enter();
-        self.connect(TokioChildProcess::new(tokio::process::Command::from(home.command(&["mcp"]))).unwrap())
+        self.connect(TokioChildProcess::new(tokio::process::Command::from(command)).unwrap())
     }
 
     pub fn on_http(self, url: &str, token: &str) -> Agent {

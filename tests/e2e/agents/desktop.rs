@@ -7,7 +7,7 @@ use std::thread;
 use crowfoot_render::Theme;
 use serde_json::json;
 
-use super::{agent, assert_says, steps};
+use super::{Host, OLD, agent, assert_says, steps};
 use crate::desktop::{Desktop, wait_for};
 use crate::support::SHOP;
 
@@ -86,4 +86,15 @@ fn the_window_takes_over_and_hands_back_while_an_agent_works() {
     });
     assert_eq!(steps(&desktop.home).len(), 1 + sent.into_inner());
     desktop.home.ok(&["verify"]);
+}
+
+/// The window is no child of the test, and ends with its X server.
+#[test]
+fn an_agent_starts_the_window_and_opens_a_diagram_in_it() {
+    let desktop = with_shop();
+    let agent = Host::new("wren", OLD).through(desktop.command(&["mcp"]));
+    assert_says(agent.ok("open_crowfoot", json!({})), &["The window is open"]);
+    agent.ok("open_diagram", json!({}));
+    let is_open = |line: &str| line.starts_with("shop:") && line.contains(" tab");
+    wait_for("the tab", || agent.ok("list_diagrams", json!({})).lines().any(is_open).then_some(()));
 }

@@ -61,6 +61,7 @@ pub fn show(ui: &Ui, app: &mut App) {
         Modal::default_area(id).accessible_name(&title).anchor(Align2::CENTER_TOP, vec2(0.0, top)).fade_in(false);
     let shade = Color32::from_black_alpha(if is_light { 24 } else { 70 } * if kit::theme(ui).is_dark { 2 } else { 1 });
     let frame = Frame::window(ui.style()).inner_margin(if is_light { 8 } else { 18 });
+    let focused = ui.memory(|memory| memory.focused());
     let shown = Modal::new(id).area(area).frame(frame).backdrop_color(shade).show(ui, |ui| {
         ui.set_width(dialog.width().min(room.width() - 72.0));
         ui.set_max_height(room.height() - top - 56.0);
@@ -70,6 +71,8 @@ pub fn show(ui: &Ui, app: &mut App) {
         egui::ScrollArea::vertical().show(ui, |ui| dialog.show(ui, app));
     });
     if shown.should_close() && (is_light || !shown.backdrop_response.clicked()) {
+        // Its field would keep the keyboard for another pass, and swallow a shortcut that follows at once.
+        focused.into_iter().for_each(|field| ui.memory_mut(|memory| memory.surrender_focus(field)));
         ui.request_repaint();
     } else {
         app.dialogs.insert(place.min(app.dialogs.len()), dialog);

@@ -84,7 +84,7 @@ fn steps_are_listed_with_their_authors_and_filtered() {
     assert_eq!(person.listed_steps(), [6, 4, 2]);
     person.clicks("Everyone");
     person.chord(COMMAND, Key::B);
-    person.clicks("Table");
+    person.clicks("Filter by table");
     person.clicks("shelves");
     assert_eq!(person.listed_steps(), [4]);
 

@@ -101,8 +101,8 @@ impl History {
             Some(Part::Table(id)) if state.diagram.schema.tables.contains(id) => state.diagram.schema.short_name(id),
             Some(part) => kit::sentence(part.label(&state.diagram).unwrap_or("a part that is gone".to_owned())),
         };
-        filter.part =
-            kit::dropdown(ui, "Table", &current, || table_choices(&state.diagram.schema)).unwrap_or(filter.part);
+        filter.part = kit::dropdown(ui, "Filter by table", &current, || table_choices(&state.diagram.schema))
+            .unwrap_or(filter.part);
         if let Some(author) = filter.author.clone() {
             let label = format!("By {author}");
             let chip = Button::new(&label).icon(Icon::CLOSE).small().selected(true).tooltip("Show every author", "");

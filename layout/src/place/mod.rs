@@ -39,7 +39,7 @@ const LEAST_WEIGHT: f32 = 0.1;
 /// Attempts stop when they have routed about this many links.
 const ATTEMPTED_LINKS: usize = 520;
 /// The same for the passes that improve the best one.
-const POLISHED_LINKS: usize = 700;
+const POLISHED_LINKS: usize = 500;
 const MOST_ATTEMPTS: usize = 16;
 /// What each of several attempts gets of the effort that goes into a single one.
 const ATTEMPT_EFFORT: f32 = 0.55;

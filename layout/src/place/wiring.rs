@@ -19,7 +19,7 @@ const HOPE: f32 = 150.0;
 const MOST_HOPE: f32 = 400.0;
 /// A move that cannot undo a crossing has to promise at least this.
 const LEAST_GAIN: f32 = 10.0;
-const STEPS_PER_TEMPERATURE: usize = 3000;
+const STEPS_PER_TEMPERATURE: usize = 2000;
 
 pub(super) struct Wiring<'a> {
     pub board: Board,

@@ -241,6 +241,7 @@ impl Interpreter {
                 let key = key_for(&ancestor, key, child);
                 if !child.foreign_keys().any(|(_, other)| *other == key) {
                     let copy = Constraint::new(constraint.name.clone(), ConstraintKind::ForeignKey(key));
+                    self.wait_like(constraint.id, child.id, copy.id);
                     self.edit(child.id, |child| {
                         child.constraints.push(Constraint { deferral: constraint.deferral, ..copy })
                     });

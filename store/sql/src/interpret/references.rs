@@ -91,6 +91,14 @@ impl Interpreter {
         self.waiting.add(key);
     }
 
+    /// The copy of a key that waits must wait too.
+    pub(super) fn wait_like(&mut self, original: ConstraintId, table: TableId, constraint: ConstraintId) {
+        let waiting = self.waiting.all().find(|key| key.constraint == original).cloned();
+        if let Some(key) = waiting {
+            self.wait(WaitingKey { table, constraint, ..key });
+        }
+    }
+
     /// Makes a key wait for another table of its parent's name.
     pub(super) fn disconnect_key(&mut self, table: TableId, constraint: ConstraintId, parent: &Table) {
         let mut parent_columns = Vec::new();

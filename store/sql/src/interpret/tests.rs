@@ -269,3 +269,12 @@ fn an_old_dump_makes_a_view_with_a_rule() {
     );
     assert_eq!((schema.tables.len(), schema.views.iter().next().unwrap().query.as_str()), (1, "SELECT t.id FROM t"));
 }
+
+#[test]
+fn a_detached_partition_keeps_a_key_only_if_its_parent_comes() {
+    let detached = "CREATE TABLE a (b_id int REFERENCES b) PARTITION BY LIST (b_id);
+        CREATE TABLE rest PARTITION OF a DEFAULT; ALTER TABLE a DETACH PARTITION rest;";
+    assert_eq!(read(detached).0.relations().count(), 0);
+    let (whole, _) = read(&format!("{detached} CREATE TABLE b (id int PRIMARY KEY)"));
+    assert_eq!(whole.relations().filter(|(.., key)| whole.tables.contains(key.parent)).count(), 2);
+}

@@ -142,14 +142,18 @@ pub fn time_as_text(_: &Lint, _: &Table, column: &Column) -> Option<Fault> {
         .then(|| Fault::new(format!("is named as a time, and is {}", column.data_type)))
 }
 
-pub fn money_as_float(_: &Lint, table: &Table, column: &Column) -> Option<Fault> {
-    let names_money =
-        || name_has(column, MONEY_WORDS) && !name_has(column, "factor rate ratio percent percentage multiplier");
-    (column.data_type.family() == TypeFamily::Float && names_money()).then(|| retype(table, column, "decimal(19,4)"))
+fn exact_money(lint: &Lint) -> &'static str {
+    if lint.dialect() == Dialect::Postgres { "numeric(19,4)" } else { "decimal(19,4)" }
 }
 
-pub fn money_type(_: &Lint, table: &Table, column: &Column) -> Option<Fault> {
-    matches!(column.data_type.element(), "money" | "smallmoney").then(|| retype(table, column, "decimal(19,4)"))
+pub fn money_as_float(lint: &Lint, table: &Table, column: &Column) -> Option<Fault> {
+    let names_money =
+        || name_has(column, MONEY_WORDS) && !name_has(column, "factor rate ratio percent percentage multiplier");
+    (column.data_type.family() == TypeFamily::Float && names_money()).then(|| retype(table, column, exact_money(lint)))
+}
+
+pub fn money_type(lint: &Lint, table: &Table, column: &Column) -> Option<Fault> {
+    matches!(column.data_type.element(), "money" | "smallmoney").then(|| retype(table, column, exact_money(lint)))
 }
 
 pub fn float_key(_: &Lint, table: &Table, column: &Column) -> Option<Fault> {

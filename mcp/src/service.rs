@@ -4,8 +4,8 @@ use std::sync::Arc;
 use std::thread;
 
 use crowfoot_analysis::dependencies::Relations;
-use crowfoot_analysis::{impact, lint};
 use crowfoot_analysis::search::SearchIndex;
+use crowfoot_analysis::{impact, lint};
 use crowfoot_db::Keychain;
 use crowfoot_schema::{Diagram, Estimates, Schema};
 use crowfoot_workspace::Workspace;

@@ -5,11 +5,14 @@
 //! is "clone, change, then ask [`events_between`] what happened", and costs what it changes.
 
 mod align;
+mod column;
+mod constraint;
 mod data_type;
 mod diagram;
 mod diff;
 mod event;
 mod id;
+mod index;
 mod integrity;
 mod merge;
 mod name;
@@ -23,11 +26,14 @@ mod table;
 mod words;
 
 pub use align::{Aligned, Rename, UnknownRename, align, remember_renames};
+pub use column::*;
+pub use constraint::*;
 pub use data_type::{DataType, TypeFamily};
 pub use diagram::*;
 pub use diff::{Diff, TableDiff, diff};
 pub use event::{Change, DamagedLog, Event, ListEvent, SheetEvent, apply, events_between, map_changes};
 pub use id::*;
+pub use index::*;
 pub use integrity::{Fault, FaultKind, faults};
 pub use merge::{Conflict, Merged, merge, merge_by_name, take_theirs};
 pub use name::{Dialect, Name, QualifiedName, counted, suggestion};

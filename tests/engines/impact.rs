@@ -146,7 +146,7 @@ fn judge(dialect: Dialect, base: &str, sql: &str) -> Vec<String> {
     // These get a new file without a rewrite, or a rewrite that the catalog does not show.
     let is_shown = !sql.contains("TRUNCATE")
         && !sql.contains("ALTER TABLE labels ADD note")
-        && !(dialect == Dialect::Sqlite && !sql.contains("DROP TABLE"));
+        && (dialect != Dialect::Sqlite || sql.contains("DROP TABLE"));
     if is_shown && summary.rewrites.as_ref().is_some_and(|said| !said.iter().eq(rewritten.iter().copied())) {
         faults.push(format!("{sql}\nrewrites {rewritten:?}, not {:?}", summary.rewrites));
     }

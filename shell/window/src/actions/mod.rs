@@ -110,7 +110,7 @@ impl App {
             Action::CloseTab => self.close_tab(self.active),
             Action::NextTab => self.activate((self.active + 1) % self.tabs.len()),
             Action::PreviousTab => self.activate((self.active + self.tabs.len() - 1) % self.tabs.len()),
-            Action::Quit => self.wants_to_quit = true,
+            Action::Quit => self.quit(),
 
             Action::Undo | Action::Redo => self.undo_or_redo(action == Action::Undo)?,
             Action::Cut => self.copy().and_then(|()| self.delete_cards())?,

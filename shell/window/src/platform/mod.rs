@@ -153,7 +153,8 @@ impl ApplicationHandler<Wake> for Handler {
     fn window_event(&mut self, events: &ActiveEventLoop, _: WindowId, event: WindowEvent) {
         let Some(shown) = &mut self.shown else { return };
         match event {
-            WindowEvent::CloseRequested | WindowEvent::Destroyed => events.exit(),
+            WindowEvent::CloseRequested => self.app.quit(),
+            WindowEvent::Destroyed => events.exit(),
             WindowEvent::RedrawRequested => {
                 self.next_frame = None;
                 let drawn = shown.frame(&mut self.app);

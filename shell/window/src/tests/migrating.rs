@@ -116,3 +116,16 @@ fn drift_is_shown_and_refused_until_a_refresh() {
     person.clicks("Run the migration");
     database.run("SELECT breed, age FROM hens, foxes");
 }
+
+#[test]
+fn the_window_stays_open_while_a_migration_runs() {
+    let mut person = Person::new();
+    let (running, stopped) = std::sync::mpsc::channel::<()>();
+    person.app().spawn("Migrating", move |_| stopped.recv(), |_, _| {});
+    person.app().quit();
+    assert!(!person.app().wants_to_quit);
+    drop(running);
+    person.wait();
+    person.app().quit();
+    assert!(person.app().wants_to_quit);
+}

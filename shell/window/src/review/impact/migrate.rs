@@ -24,6 +24,18 @@ pub fn is_running(app: &App) -> bool {
     app.jobs.running.iter().any(|job| job.label == JOB)
 }
 
+impl App {
+    /// Leaving in the middle of a migration would lose the record of what was applied.
+    pub(crate) fn quit(&mut self) {
+        if is_running(self) {
+            self.complain("A migration is running. Stop it, or wait for it to end, before you quit.");
+            self.context.request_repaint();
+        } else {
+            self.wants_to_quit = true;
+        }
+    }
+}
+
 /// The plan is the one that was on the screen, whatever happens to the diagram meanwhile.
 #[derive(Clone)]
 pub struct Migrate {

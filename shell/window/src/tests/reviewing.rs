@@ -24,7 +24,7 @@ fn a_lint_finding_is_visited_ignored_and_fixed() {
     person.clicks("Ignored");
     person.clicks("Stop ignoring");
     person.clicks("Fix");
-    person.assert_ddl_has(&["amount decimal(19,4)"]);
+    person.assert_ddl_has(&["amount numeric(19,4)"]);
     assert!(person.sees("Nothing to report"));
 }
 

@@ -48,8 +48,11 @@ impl Outline<'_> {
     pub fn everything(&mut self) {
         let schema = self.schema;
         schema.types.sorted().into_iter().for_each(|user_type| self.user_type(user_type));
-        for table in schema.tables.sorted() {
-            self.table(table, table.partition_of.is_none());
+        let (mut tables, detail) = (schema.tables.sorted(), self.detail);
+        tables.retain(|table| detail != Detail::Names || table.partition_of.is_none());
+        tables.iter().for_each(|table| self.table(table, table.partition_of.is_none()));
+        if let left_out @ 1.. = schema.tables.len() - tables.len() {
+            self.text.line(format_args!("{} left out; `keys` lists them.", counted(left_out, "partition")));
         }
         schema.views.sorted().into_iter().for_each(|view| self.view(view));
         if self.detail == Detail::Full {

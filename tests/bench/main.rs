@@ -31,7 +31,7 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 struct Arguments {
     /// PostgreSQL schema files to time besides the sample. The last one gets the long history
     files: Vec<PathBuf>,
-    /// The sizes of the generated schemas. Growth is from the first to the last
+    /// The sizes of the generated schemas. Growth is to the last, from the last file or else the first size
     #[arg(long, value_delimiter = ',', num_args = 0.., default_value = "1000,10000")]
     tables: Vec<usize>,
     /// How many schemas of each size. Those after the first are only read and imported; the worst counts
@@ -63,6 +63,10 @@ enum Part {
     History,
 }
 
+fn title_of(file: &Path) -> String {
+    file.file_stem().unwrap_or_default().to_string_lossy().into_owned()
+}
+
 fn main() -> anyhow::Result<()> {
     let arguments = Arguments::parse();
     let wants = |part| arguments.only.is_empty() || arguments.only.contains(&part);
@@ -83,7 +87,7 @@ fn main() -> anyhow::Result<()> {
     let files: Vec<&Path> =
         [support::SHOP.as_ref()].into_iter().chain(arguments.files.iter().map(AsRef::as_ref)).collect();
     for file in &files {
-        run(&file.file_stem().unwrap_or_default().to_string_lossy(), &std::fs::read_to_string(file)?, true);
+        run(&title_of(file), &std::fs::read_to_string(file)?, true);
     }
     let titles: Vec<_> = arguments.tables.iter().map(|tables| format!("{tables} tables")).collect();
     for (&tables, title) in arguments.tables.iter().zip(&titles) {
@@ -91,7 +95,8 @@ fn main() -> anyhow::Result<()> {
             run(title, &crowfoot_plan::write(&crowfoot_layout::generate_schema(tables, seed)), seed == 1);
         }
     }
-    report.print(titles.first().zip(titles.last()).filter(|(small, large)| small != large));
+    let given = arguments.files.last().map(|file| title_of(file));
+    report.print(given.as_ref().or(titles.first()).zip(titles.last()).filter(|(small, large)| small != large));
     if let Some(url) = &arguments.database {
         terminal::live_database(url);
     }

@@ -21,7 +21,7 @@ const COLD: f32 = 20.0;
 /// The same while crossings count too. A graph with more than `UNTANGLE_EDGES` gets fewer moves.
 const UNTANGLE_MOVES: f32 = 300.0;
 const UNTANGLE_HOT: f32 = 150.0;
-const UNTANGLE_EDGES: f32 = 100.0;
+const UNTANGLE_EDGES: f32 = 60.0;
 const CROSSING: f32 = 400.0;
 
 /// The height at which the boxes fill a frame of this aspect.

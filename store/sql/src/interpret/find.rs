@@ -238,6 +238,17 @@ impl Interpreter {
         }
     }
 
+    /// No engine takes two types of one name, whatever it allows of a type and a table.
+    pub(super) fn expect_new_type(&self, name: &QualifiedName) -> Result {
+        match self.search().at(&self.schema.types, name.schema.as_deref(), &name.name) {
+            Some(other) => {
+                let other = self.describe(Target::Type(other.id));
+                Err(ErrorKind::DuplicateObject.because(format!("{other} already exists")))
+            }
+            None => self.expect_free_type(name),
+        }
+    }
+
     fn namespace(&self, name: &str) -> Option<Target> {
         if self.dialect().default_schema().is_some_and(|default| self.search().same(default, name)) {
             return Some(Target::DefaultNamespace);

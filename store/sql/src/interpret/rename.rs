@@ -115,7 +115,7 @@ impl Interpreter {
                 self.expect_free_relation(name).and_then(|()| self.expect_free_type(name))
             }
             Dependency::Sequence(_) => self.expect_free_relation(name),
-            Dependency::Type(_) => self.expect_free_type(name),
+            Dependency::Type(_) => self.expect_new_type(name),
             Dependency::Function(id) => {
                 let arguments = self.schema.functions.get(id).map(|function| function.arguments.clone());
                 match self.find_object(&ObjectName::Function { name: name.clone(), arguments }) {

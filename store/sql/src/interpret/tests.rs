@@ -278,3 +278,10 @@ fn a_detached_partition_keeps_a_key_only_if_its_parent_comes() {
     let (whole, _) = read(&format!("{detached} CREATE TABLE b (id int PRIMARY KEY)"));
     assert_eq!(whole.relations().filter(|(.., key)| whole.tables.contains(key.parent)).count(), 2);
 }
+
+#[test]
+fn sql_server_refuses_a_second_type_of_one_name_but_not_a_tables_name() {
+    let mut schema = Schema::new(Dialect::SqlServer);
+    crate::apply_sql(&mut schema, "CREATE TYPE Code FROM int; CREATE TABLE Code (a int)").unwrap();
+    assert!(crate::apply_sql(&mut schema, "CREATE TYPE code FROM bigint").is_err());
+}

@@ -24,7 +24,7 @@ impl Interpreter {
         let shell =
             self.schema.types.named(&name).filter(|it| it.kind == TypeKind::Other(String::new())).map(|it| it.id);
         if shell.is_none() {
-            self.expect_free_type(&name)?;
+            self.expect_new_type(&name)?;
         }
         let (empty, actions): (_, Vec<_>) = match definition {
             TypeDefinition::Enum(labels) => {

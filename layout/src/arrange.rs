@@ -60,15 +60,15 @@ pub fn route(
             }
         }
     }
-    *diagram = completed(&unrouted, context, progress)?;
+    *diagram = completed(&unrouted, context, progress)?.diagram().clone();
     Ok(())
 }
 
-fn completed(diagram: &Diagram, context: Option<ContextId>, progress: &Progress) -> Result<Diagram, Cancelled> {
+fn completed(diagram: &Diagram, context: Option<ContextId>, progress: &Progress) -> Result<Picture, Cancelled> {
     let mut picture = Picture::blank(context, Rows::All);
     let pending = picture.follow(diagram);
     picture.commit(pending, progress)?;
-    Ok(picture.diagram().clone())
+    Ok(picture)
 }
 
 /// Gives a freshly read diagram whatever places and routes it lacks, on every sheet. A large one
@@ -77,10 +77,21 @@ pub fn arrange_import(diagram: &mut Diagram, progress: &Progress) -> Result<(), 
     let mut result = diagram.clone();
     add_groups_if_large(&mut result);
     for context in sheets(diagram) {
-        result = completed(&result, context, progress)?;
+        result = completed(&result, context, progress)?.diagram().clone();
     }
     *diagram = result;
     Ok(())
+}
+
+/// One sheet as [`arrange_import`] would leave it.
+pub fn arranged_picture(
+    diagram: &Diagram,
+    context: Option<ContextId>,
+    progress: &Progress,
+) -> Result<Picture, Cancelled> {
+    let mut grouped = diagram.clone();
+    add_groups_if_large(&mut grouped);
+    completed(&grouped, context, progress)
 }
 
 pub(crate) fn sheets(diagram: &Diagram) -> Vec<Option<ContextId>> {

@@ -4,9 +4,10 @@
 //! takes, and because the hundreds of wires in a trunk collapse into one entry for each cell.
 
 use crowfoot_schema::Point;
+use indexmap::IndexMap;
 use itertools::{Either, Itertools};
-use rustc_hash::FxHashMap;
-use smallvec::{SmallVec, smallvec};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
+use smallvec::SmallVec;
 
 use crate::metrics::{STUB, TRACK};
 use crate::rect::{Axis, Rect};
@@ -18,6 +19,8 @@ pub(crate) type SignId = u64;
 pub(crate) type CellKey = (i32, i32);
 
 pub(crate) const CELL: i32 = 256;
+/// Searching a trunk's list for each of so many is quicker than sifting it.
+const FEW_WIRES: usize = 200;
 
 /// A row of a box, which a wire may meet from the left or the right.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -63,10 +66,12 @@ impl Wire {
 #[derive(Clone, Debug)]
 pub(crate) struct Run {
     pub shape: RunShape,
-    pub wires: SmallVec<[WireId; 2]>,
+    pub wires: Wires,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+type Wires = SmallVec<[WireId; 2]>;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct RunShape {
     pub track: i32,
     pub low: i32,
@@ -135,19 +140,30 @@ fn common_ends(old: &Wire, new: &Wire) -> (usize, usize) {
     (head, old_rest.zip(new_rest).take_while(|(a, b)| a == b).count().saturating_sub(1))
 }
 
-/// Leaves out so many segments at the start and at the end.
-fn for_each_run(wire: &Wire, (head, tail): (usize, usize), mut visit: impl FnMut(CellKey, Axis, RunShape)) {
-    for (index, (from, to)) in segments(&wire.points[..wire.points.len() - tail]).enumerate().skip(head) {
-        let (axis, span) = (Axis::between(from, to), Rect::spanning(from, to));
-        let (low, high) = span.range(axis);
-        let (net, track) = (wire.link.parent, axis.other().of(from));
+/// The segments of a wire, before they are cut into runs, but for so many at the start and at the end.
+fn spans(wire: &Wire, (head, tail): (usize, usize)) -> impl Iterator<Item = (Axis, RunShape)> {
+    segments(&wire.points[..wire.points.len() - tail]).enumerate().skip(head).map(|(index, (from, to))| {
+        let axis = Axis::between(from, to);
+        let ((low, high), net) = (Rect::spanning(from, to).range(axis), wire.link.parent);
         let source = if index == 0 { wire.link.child } else { net };
-        for key in cell_keys(span.grown(TRACK)) {
-            let start = axis.of(Point::new(key.0, key.1)) * CELL;
-            let (low, high) = (low.max(start - TRACK), high.min(start + CELL + TRACK));
-            visit(key, axis, RunShape { track, low, high, net, source, draft: wire.draft });
-        }
+        (axis, RunShape { track: axis.other().of(from), low, high, net, source, draft: wire.draft })
+    })
+}
+
+/// Each distinct span of the wires with those that have it, in the order in which they come.
+fn shared_spans(wires: &[(WireId, Wire)]) -> IndexMap<(Axis, RunShape), Wires, FxBuildHasher> {
+    let mut shared = IndexMap::<_, Wires, _>::default();
+    for (id, wire) in wires {
+        spans(wire, (0, 0)).for_each(|span| shared.entry(span).or_default().push(*id));
     }
+    shared
+}
+
+fn runs_of((axis, span): (Axis, RunShape)) -> impl Iterator<Item = (CellKey, RunShape)> {
+    cell_keys(span.rect(axis).grown(TRACK)).map(move |key| {
+        let start = axis.of(Point::new(key.0, key.1)) * CELL;
+        (key, RunShape { low: span.low.max(start - TRACK), high: span.high.min(start + CELL + TRACK), ..span })
+    })
 }
 
 impl Board {
@@ -228,14 +244,30 @@ impl Board {
         let old = self.wires.remove(&id);
         let common = old.as_ref().map_or((0, 0), |old| common_ends(old, &wire));
         old.iter().for_each(|old| self.unfile(id, old, common));
-        for_each_run(&wire, common, |key, axis, shape| {
-            let runs = &mut self.cells.entry(key).or_default().runs[axis as usize];
+        spans(&wire, common).for_each(|span| self.file(span, &[id]));
+        self.register(id, wire, common == (0, 0));
+    }
+
+    /// Like laying each, but a trunk is filed once for all the new wires in it.
+    pub fn lay_all(&mut self, wires: Vec<(WireId, Wire)>) {
+        let (replacing, new): (Vec<_>, Vec<_>) = wires.into_iter().partition(|(id, _)| self.wires.contains_key(id));
+        replacing.into_iter().for_each(|(id, wire)| self.lay(id, wire));
+        shared_spans(&new).into_iter().for_each(|(span, ids)| self.file(span, &ids));
+        new.into_iter().for_each(|(id, wire)| self.register(id, wire, true));
+    }
+
+    fn file(&mut self, span: (Axis, RunShape), ids: &[WireId]) {
+        for (key, shape) in runs_of(span) {
+            let runs = &mut self.cells.entry(key).or_default().runs[span.0 as usize];
             match runs.iter_mut().find(|run| run.shape == shape) {
-                Some(run) => run.wires.push(id),
-                None => runs.push(Run { shape, wires: smallvec![id] }),
+                Some(run) => run.wires.extend_from_slice(ids),
+                None => runs.push(Run { shape, wires: Wires::from_slice(ids) }),
             }
-        });
-        if !wire.draft && common == (0, 0) {
+        }
+    }
+
+    fn register(&mut self, id: WireId, wire: Wire, joins_net: bool) {
+        if joins_net && !wire.draft {
             self.nets.entry(wire.link.parent).or_default().push(id);
         }
         self.wires.insert(id, wire);
@@ -254,8 +286,29 @@ impl Board {
         Some(wire)
     }
 
+    /// Like lifting each, but a trunk's lists are gone through once.
+    pub fn lift_all(&mut self, ids: impl ExactSizeIterator<Item = WireId>) {
+        if ids.len() <= FEW_WIRES {
+            return ids.for_each(|id| drop(self.lift(id)));
+        }
+        let lifted = ids.filter_map(|id| Some((id, self.wires.remove(&id)?))).collect_vec();
+        let ids: FxHashSet<WireId> = lifted.iter().map(|(id, _)| *id).collect();
+        let runs_in_cells = |span: (Axis, RunShape)| runs_of(span).map(move |(key, shape)| (key, span.0, shape));
+        for (key, axis, shape) in shared_spans(&lifted).into_keys().flat_map(runs_in_cells).collect::<FxHashSet<_>>() {
+            self.cells.entry(key).or_default().runs[axis as usize].retain_mut(|run| {
+                if run.shape == shape {
+                    run.wires.retain(|id| !ids.contains(id));
+                }
+                !run.wires.is_empty()
+            });
+        }
+        for port in lifted.iter().map(|(_, wire)| wire.link.parent).unique() {
+            self.nets.entry(port).or_default().retain(|id| !ids.contains(id));
+        }
+    }
+
     fn unfile(&mut self, id: WireId, wire: &Wire, kept: (usize, usize)) {
-        for_each_run(wire, kept, |key, axis, shape| {
+        for (axis, (key, shape)) in spans(wire, kept).flat_map(|span| runs_of(span).map(move |run| (span.0, run))) {
             let runs = &mut self.cells.entry(key).or_default().runs[axis as usize];
             if let Some(index) = runs.iter().position(|run| run.shape == shape) {
                 if let Some(at) = runs[index].wires.iter().rposition(|other| *other == id) {
@@ -265,7 +318,7 @@ impl Board {
                     runs.swap_remove(index);
                 }
             }
-        });
+        }
         if kept == (0, 0)
             && let Some(net) = self.nets.get_mut(&wire.link.parent)
             && let Some(at) = net.iter().rposition(|other| *other == id)

@@ -14,7 +14,7 @@ mod settle;
 #[cfg(test)]
 mod tests;
 
-pub use arrange::{Scope, arrange, arrange_import, gather, route};
+pub use arrange::{Scope, arrange, arrange_import, arranged_picture, gather, route};
 pub use generate::generate_schema;
 pub use geometry::*;
 pub use groups::suggest_groups;

@@ -4,7 +4,7 @@ use std::io::{self, IsTerminal};
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
-use crowfoot_layout::{Picture, Rows, arrange_import};
+use crowfoot_layout::arranged_picture;
 use crowfoot_render::{Scene, Theme};
 use crowfoot_schema::{ContextId, Diagram, suggestion};
 
@@ -25,10 +25,8 @@ impl PictureOptions {
     /// Lays out whatever the diagram has not placed yet.
     pub fn scene(&self, diagram: &Diagram) -> Result<Scene> {
         let context = self.view.as_deref().map(|name| context_named(diagram, name)).transpose()?;
-        let mut diagram = diagram.clone();
-        terminal::with_progress(|progress| arrange_import(&mut diagram, progress))?;
-        let theme = if self.dark { Theme::DARK } else { Theme::LIGHT };
-        Ok(Scene::new(Picture::new(&diagram, context, Rows::All), theme))
+        let picture = terminal::with_progress(|progress| arranged_picture(diagram, context, progress))?;
+        Ok(Scene::new(picture, if self.dark { Theme::DARK } else { Theme::LIGHT }))
     }
 }
 

@@ -50,15 +50,15 @@ pub fn warn(text: impl Display) {
 }
 
 /// Writes a text result: exact in a file or a pipe, and harmless on a terminal.
-pub fn write_text(file: Option<&Path>, text: &str) -> Result<()> {
-    let shown = (file.is_none() && io::stdout().is_terminal()).then(|| harmless(text));
-    write_output(file, |out| out.write_all(shown.as_deref().unwrap_or(text).as_bytes()))
+pub fn write_text(file: Option<&Path>, text: &dyn Display) -> Result<()> {
+    let shown = (file.is_none() && io::stdout().is_terminal()).then(|| harmless(&text.to_string()));
+    write_output(file, |out| write!(out, "{}", shown.as_ref().map_or(text, |shown| shown)))
 }
 
 /// Writes a result to stdout, or to a file that is replaced only once the result is whole.
 pub fn write_output(file: Option<&Path>, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
     let buffered = |out: &mut dyn Write| {
-        let mut out = BufWriter::new(out);
+        let mut out = BufWriter::with_capacity(1 << 16, out);
         write(&mut out)?;
         out.flush()
     };

@@ -70,7 +70,12 @@ pub fn tools(subject: &mut Subject) {
         ("propose_changes", ", a new name for the hub", rename("renamed_hub", &hub)),
         ("get_pending_changes", "", json!({})),
         ("show_preview", ", pending", json!({})),
+        ("analyze_impact", "", json!({})),
+        ("analyze_migration_file", "", json!({"sql": format!("ALTER TABLE {hub} ADD flagged boolean NOT NULL")})),
         ("get_history", "", json!({})),
+        ("route_relations", ", of one table", json!({"tables": [ordinary]})),
+        ("group_entities", ", one table", json!({"groups": [{"name": "Probed", "tables": [ordinary]}]})),
+        ("route_relations", ", all, moving the tables", json!({"move_tables": true})),
     ];
     for (tool, case, arguments) in calls {
         let processes = [owner, session.server.0.id()];

@@ -33,8 +33,8 @@ pub fn milliseconds(time: Duration) -> f64 {
     time.as_secs_f64() * 1e3
 }
 
-pub fn median(costs: impl Iterator<Item = Cost>) -> Cost {
-    let costs = costs.collect_vec();
+pub fn median(costs: impl IntoIterator<Item = Cost>) -> Cost {
+    let costs = Vec::from_iter(costs);
     let [wall, cpu, memory] = [0, 1, 2].map(|figure| {
         costs.iter().map(|cost| cost.figures()[figure]).sorted_by(f64::total_cmp).nth(costs.len() / 2).unwrap()
     });

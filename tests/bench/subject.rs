@@ -74,6 +74,15 @@ impl<'a> Subject<'a> {
         self.record(feature, cost);
     }
 
+    /// The median of a few runs, for a command that changes nothing.
+    pub fn time_repeatedly(&mut self, feature: &str, arguments: &[&str]) {
+        let (owner, command) = (self.owner(), self.home.command(arguments));
+        self.record(
+            feature,
+            meter::median([(); 3].map(|()| meter::including(&[owner], || meter::command(&command).0))),
+        );
+    }
+
     /// The id of its process, which is started if need be.
     pub fn owner(&mut self) -> u32 {
         let start = || {

@@ -37,9 +37,12 @@ pub fn commands(subject: &mut Subject) {
 /// From the stored diagram, so that laying out is not counted again.
 pub fn exports(subject: &mut Subject) {
     for format in FORMATS {
-        subject.time(&format!("`export --to {format}`"), &["export", NAME, "--to", format, "-o", "out"]);
+        subject.time_repeatedly(&format!("`export --to {format}`"), &["export", NAME, "--to", format, "-o", "out"]);
     }
-    subject.time("`export --to sql --as mysql`", &["export", NAME, "--to", "sql", "--as", "mysql", "-o", "out"]);
+    subject.time_repeatedly(
+        "`export --to sql --as mysql`",
+        &["export", NAME, "--to", "sql", "--as", "mysql", "-o", "out"],
+    );
 }
 
 pub fn canvas(subject: &mut Subject) {

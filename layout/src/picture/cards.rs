@@ -6,7 +6,7 @@ use rustc_hash::FxHashSet;
 
 use super::card::Marks;
 use super::signs::note_sign;
-use super::{Card, GroupBox, Pending, Picture};
+use super::{Card, End, GroupBox, Pending, Picture};
 use crate::metrics::STUB;
 use crate::place::group_frame;
 use crate::rect::{Rect, on_canvas};
@@ -19,9 +19,7 @@ impl Picture {
         let touched = self.relations.follow(&before.schema, &diagram.schema);
         let mut pending = Pending { lines: touched.lines.clone(), changed_lines: touched.lines, ..Pending::default() };
         let mut stale = touched.cards;
-        for (id, origin) in std::mem::take(&mut self.drag_origins) {
-            self.move_card(id, origin, &mut pending);
-        }
+        self.end_drag(&mut pending);
         if self.context.is_some() {
             stale.extend(touched.parents);
             self.follow_members(&mut stale);
@@ -144,15 +142,20 @@ impl Picture {
     fn set_card(&mut self, id: TableId, card: Option<Card>, pending: &mut Pending) {
         let old = self.cards.remove(&id);
         let rect = card.as_ref().map(|card| card.rect).filter(|_| !pending.unplaced.contains(&id));
-        let has_moved = self.board.node(id.0) != rect.unwrap_or_default();
+        let (was, now) = (self.board.node(id.0), rect.unwrap_or_default());
         let columns =
             |card: &Option<Card>| card.as_ref().map(|card| card.rows.iter().map(|row| row.column).collect_vec());
-        if has_moved || columns(&old) != columns(&card) {
-            pending.lines.extend(self.relations.at(id).map(|line| line.id));
+        if (was.min, was.max.x) != (now.min, now.max.x) {
+            pending.displaced.push(id);
+        } else if columns(&old) != columns(&card) {
+            let port = |card: &Option<Card>, end: &End| card.as_ref().map(|card| card.port_offset(&end.columns));
+            let has_slid = |end: &End| end.table == id && port(&old, end) != port(&card, end);
+            let slid = self.relations.at(id).filter(|line| has_slid(&line.child) || has_slid(&line.parent));
+            pending.lines.extend(slid.map(|line| line.id));
         }
-        if has_moved {
+        if was != now {
             // A line may pass through a card only while that lies on one of the line's ends.
-            let old_area = self.board.node(id.0).grown(STUB);
+            let old_area = was.grown(STUB);
             self.board.set_node(id.0, rect);
             if self.board.nodes_in(old_area).any(|(other, _)| other != id.0) {
                 pending.lines.extend(self.board.wires_in(old_area).map(ConstraintId));

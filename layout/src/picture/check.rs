@@ -2,7 +2,7 @@
 
 use crowfoot_schema::{ConstraintId, Point, TableId};
 use itertools::Itertools;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Picture;
 use crate::board::{Cell, CellKey, Run, WireId, cell_of, segments};
@@ -39,12 +39,19 @@ impl Picture {
             check.overlaps.extend(later.sorted_by_key(|other| &other.title).map(|other| (card.id, other.id)));
         }
         let lines = self.sorted_lines();
+        let mut clear = FxHashSet::default();
         for line in &lines {
-            let spans = segments(&line.points).map(|(from, to)| Rect::spanning(from, to));
-            let entered = spans.flat_map(|span| self.cards_in(span).filter(move |card| card.rect.overlaps(span)));
-            check
-                .through_tables
-                .extend(entered.sorted_by_key(|card| &card.title).map(|card| (line.id, card.id)).dedup());
+            let mut entered = Vec::new();
+            for span in segments(&line.points).map(|(from, to)| Rect::spanning(from, to)) {
+                // Most of a line is trunk, which an earlier one has shown to be clear.
+                if !clear.contains(&span) {
+                    let before = entered.len();
+                    entered.extend(self.cards_in(span).filter(|card| card.rect.overlaps(span)));
+                    clear.extend((entered.len() == before).then_some(span));
+                }
+            }
+            entered.sort_by_key(|card| &card.title);
+            check.through_tables.extend(entered.into_iter().map(|card| (line.id, card.id)).dedup());
         }
         let ranks: FxHashMap<WireId, usize> = lines.iter().map(|line| line.id.0).zip(0..).collect();
         let (mut crossings, mut on_top) = (Vec::new(), Vec::new());

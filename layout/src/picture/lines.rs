@@ -1,9 +1,9 @@
 //! Gives a picture's lines their shapes: as stored, stretched, routed anew, or drafted.
 
-use crowfoot_schema::{Cancelled, ConstraintId, Point, Progress, Route};
+use crowfoot_schema::{Cancelled, ConstraintId, Point, Progress, Route, TableId};
 use itertools::Itertools;
 
-use super::{End, Line, Pending, Picture, Rows};
+use super::{Card, End, Line, Pending, Picture, Rows};
 use crate::board::{Link, Port, Wire, segments};
 use crate::metrics::{ROW_HEIGHT, TRACK};
 use crate::rect::{Rect, distance, on_canvas, plus};
@@ -22,6 +22,8 @@ pub(super) enum Effort {
 const SMALL_DRIFT: i64 = 4 * ROW_HEIGHT as i64;
 /// More lines than this are patched where they break; fewer are routed afresh.
 pub(super) const FEW_LINES: usize = 24;
+/// So is a line whose ends are farther apart than this, since a search for all of it would be felt.
+const LONG_WAY: i64 = 8000;
 /// With more lines than this to mend, each keeps its shape however far its ends have moved.
 const MOST_REROUTED: usize = 1000;
 
@@ -67,27 +69,38 @@ impl Picture {
         jobs.sort_unstable_by(|a, b| a.0.cmp(&b.0));
         let jobs = jobs.into_iter().map(|(_, job)| job).collect_vec();
         let is_gone = |id: &&ConstraintId| self.relations.lines.get(id).and_then(|line| self.link(line)).is_none();
-        for id in pending.lines.iter().filter(is_gone).copied().collect_vec() {
-            self.board.lift(id.0);
-            self.copy_from_board(id, pending);
-        }
+        let gone = pending.lines.iter().filter(is_gone).copied().collect_vec();
+        self.board.lift_all(gone.iter().map(|id| id.0));
+        gone.into_iter().for_each(|id| self.copy_from_board(id, pending));
         jobs
     }
 
+    /// What cards have come to cover. Of one that has only grown downwards, that is the new part.
     pub(super) fn moved_rects(&self, pending: &Pending) -> Vec<Rect> {
-        let rects = pending.cards.iter().map(|(&id, was)| (self.card(id).map(|card| card.rect), was.as_ref()));
-        rects.filter_map(|(rect, was)| rect.filter(|_| rect != was.map(|card| card.rect))).collect()
+        let covered = |(&id, was): (_, &Option<Card>)| match (was.as_ref().map(|card| card.rect), self.card(id)?.rect) {
+            (Some(was), now) if (was.min, was.max.x) == (now.min, now.max.x) => {
+                (now.max.y > was.max.y).then_some(Rect { min: Point::new(now.min.x, was.max.y), ..now })
+            }
+            (_, now) => Some(now),
+        };
+        pending.cards.iter().filter_map(covered).collect()
     }
 
-    pub(super) fn add_covered_lines(&self, pending: &mut Pending) {
-        self.add_lines_under(&self.moved_rects(pending), pending);
+    /// Whether moving or dropping these cards would disturb more lines than that.
+    pub fn has_more_lines_at(&self, cards: &[TableId], most: usize) -> bool {
+        let rects = cards.iter().filter_map(|&id| self.card(id)).map(|card| card.rect).collect_vec();
+        self.lines_at(cards).chain(self.lines_under(&rects)).unique().nth(most).is_some()
     }
 
-    fn add_lines_under(&self, rects: &[Rect], pending: &mut Pending) {
-        for rect in rects {
-            let runs = self.board.runs_in(rect.grown(TRACK));
-            pending.lines.extend(runs.flat_map(|(_, run)| &run.wires).map(|&id| ConstraintId(id)));
-        }
+    /// With repeats.
+    pub(super) fn lines_at<'a>(&'a self, cards: &'a [TableId]) -> impl Iterator<Item = ConstraintId> {
+        cards.iter().flat_map(|&id| self.relations.at(id)).map(|line| line.id)
+    }
+
+    /// With repeats.
+    pub(super) fn lines_under<'a>(&'a self, rects: &'a [Rect]) -> impl Iterator<Item = ConstraintId> {
+        let runs = rects.iter().flat_map(|rect| self.board.runs_in(rect.grown(TRACK)));
+        runs.flat_map(|(_, run)| &run.wires).map(|&id| ConstraintId(id))
     }
 
     pub(super) fn mend_lines(
@@ -98,8 +111,11 @@ impl Picture {
     ) -> Result<(), Cancelled> {
         let signs = if effort == Effort::Thorough { self.moved_signs(pending) } else { Vec::new() };
         let moved = [self.moved_rects(pending), signs.clone()].concat();
-        self.add_lines_under(&moved, pending);
-        pending.lines.extend(self.floating_lines.drain());
+        // A drag chooses for itself which lines there is time for.
+        if effort != Effort::Live {
+            let displaced = pending.displaced.iter().copied().unique().collect_vec();
+            pending.lines.extend(self.lines_at(&displaced).chain(self.lines_under(&moved)));
+        }
         if !pending.cards.is_empty() && self.rows == Rows::All {
             // Their stored routes may fit again.
             pending.lines.extend(self.provisional_lines.iter().filter(|&&id| self.stored_route(id).is_some()));
@@ -111,9 +127,9 @@ impl Picture {
             Effort::Thorough => Router::thorough(),
         };
         let inspector = &mut Inspector::minding(signs);
-        let misfits = jobs.iter().filter(|job| !self.reuse(job, effort, inspector)).collect_vec();
+        let misfits = self.reuse(&jobs, effort, inspector);
         let unrouted = self.adapt(&misfits, effort, &mut router, inspector, Patcher::new(moved));
-        unrouted.iter().for_each(|(id, _)| drop(self.board.lift(*id)));
+        self.board.lift_all(unrouted.iter().map(|(id, _)| *id));
         router.route(&mut self.board, &unrouted, progress)?;
         for id in jobs.iter().map(|(id, _)| *id).chain(router.evicted).map(ConstraintId) {
             pending.lines.insert(id);
@@ -147,7 +163,8 @@ impl Picture {
             let mut is_sound = |points: &Vec<Point>| inspector.approves(&self.board, link, points);
             let stretched = self.board.stretched(link, shape);
             let mut adapted = stretched.clone().filter(|points| is_alike && is_sound(points));
-            if adapted.is_none() && is_alike && is_crowd {
+            let is_long = distance(shape[0], shape[shape.len() - 1]) > LONG_WAY;
+            if adapted.is_none() && is_alike && (is_crowd || is_long) {
                 adapted = patcher.patched(router, &self.board, link, shape).filter(is_sound);
             }
             match adapted {
@@ -170,18 +187,20 @@ impl Picture {
         Some(points)
     }
 
-    /// Draws the line as it is stored or, in a hurry, as it was drawn, if that fits.
-    fn reuse(&mut self, (id, link): &Job, effort: Effort, inspector: &mut Inspector) -> bool {
-        let drawn = self.board.wire(*id).filter(|wire| !wire.draft && wire.link == *link).map(|wire| &wire.points);
-        match self.stored_route(ConstraintId(*id)).map(|route| &route.points) {
-            Some(stored) if inspector.fits(&self.board, link, stored) => {
-                if drawn != Some(stored) {
-                    self.board.lay(*id, Wire::new(link.clone(), stored.clone()));
-                }
-                true
+    /// Draws each line as it is stored or, in a hurry, as it was drawn, if that fits. Gives the others.
+    fn reuse<'a>(&mut self, jobs: &'a [Job], effort: Effort, inspector: &mut Inspector) -> Vec<&'a Job> {
+        let (mut restored, mut misfits) = (Vec::new(), Vec::new());
+        for job @ (id, link) in jobs {
+            let mut fits = |points: &&Vec<Point>| inspector.fits(&self.board, link, points);
+            let drawn = self.board.wire(*id).filter(|wire| !wire.draft && wire.link == *link).map(|wire| &wire.points);
+            match self.stored_route(ConstraintId(*id)).map(|route| &route.points).filter(&mut fits) {
+                Some(stored) if drawn != Some(stored) => restored.push((*id, Wire::new(link.clone(), stored.clone()))),
+                None if drawn.filter(|_| effort != Effort::Thorough).filter(fits).is_none() => misfits.push(job),
+                _ => {}
             }
-            _ => effort != Effort::Thorough && drawn.is_some_and(|points| inspector.fits(&self.board, link, points)),
         }
+        self.board.lay_all(restored);
+        misfits
     }
 
     fn copy_from_board(&mut self, id: ConstraintId, pending: &mut Pending) {
@@ -192,10 +211,9 @@ impl Picture {
             true => self.provisional_lines.remove(&id),
             false => self.provisional_lines.insert(id),
         };
-        if let Some(line) =
-            self.relations.lines.get_mut(&id).filter(|line| line.points != points || line.pinned != pinned)
-        {
-            (line.points, line.pinned) = (points.to_vec(), pinned.to_vec());
+        let Some(line) = self.relations.lines.get_mut(&id) else { return };
+        if line.reshape(points, false) || line.pinned != pinned {
+            line.pinned = pinned.to_vec();
             pending.changed_lines.insert(id);
         }
     }

@@ -10,9 +10,7 @@ mod room;
 mod signs;
 mod store;
 
-use crowfoot_schema::{
-    Cancelled, ConstraintId, ContextId, Diagram, GroupId, Note, NoteId, Point, Progress, Sheet, TableId,
-};
+use crowfoot_schema::{Cancelled, ConstraintId, ContextId, Diagram, GroupId, Note, NoteId, Progress, Sheet, TableId};
 use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -21,6 +19,7 @@ use crate::geometry::{Geometry, GeometryRelation, GeometryTable, coordinates};
 use crate::rect::Rect;
 pub use card::{Card, CardKind, Row, Rows};
 pub use check::{Crossing, LineCheck};
+use drag::Drag;
 use lines::Effort;
 use relations::Relations;
 pub use relations::{End, Line};
@@ -61,10 +60,7 @@ pub struct Picture {
     /// The cards and lines that are not as the sheet has them.
     provisional_cards: FxHashSet<TableId>,
     provisional_lines: FxHashSet<ConstraintId>,
-    /// The lines that a drag shows in other shapes than their wires on the board have.
-    floating_lines: FxHashSet<ConstraintId>,
-    /// Where the dragged cards came from.
-    drag_origins: FxHashMap<TableId, Point>,
+    drag: Drag,
 }
 
 /// What one update has touched so far. Cards are dealt with first, and lines once those stand still.
@@ -74,6 +70,8 @@ pub(crate) struct Pending {
     cards: FxHashMap<TableId, Option<Card>>,
     /// The cards that are not on the board yet.
     unplaced: FxHashSet<TableId>,
+    /// The cards whose sides have moved, so that all their lines are pending too.
+    displaced: Vec<TableId>,
     lines: FxHashSet<ConstraintId>,
     changed_lines: FxHashSet<ConstraintId>,
     groups: FxHashMap<GroupId, Option<GroupBox>>,
@@ -97,7 +95,9 @@ impl Picture {
     pub fn update(&mut self, diagram: &Diagram) -> PictureChanges {
         let mut pending = self.follow(diagram);
         self.place_hastily(&mut pending);
-        self.conclude_hastily(pending, Effort::Hasty)
+        self.frame_groups(&mut pending);
+        self.mend_lines_hastily(&mut pending, Effort::Hasty);
+        self.changes(pending)
     }
 
     /// How many lines are plain shapes that may run through cards.
@@ -114,11 +114,9 @@ impl Picture {
         Ok(self.changes(pending))
     }
 
-    fn conclude_hastily(&mut self, mut pending: Pending, effort: Effort) -> PictureChanges {
-        self.frame_groups(&mut pending);
+    fn mend_lines_hastily(&mut self, pending: &mut Pending, effort: Effort) {
         // Nobody else holds this progress, so the work cannot be cancelled.
-        self.mend_lines(&mut pending, effort, &Progress::default()).unwrap_or_default();
-        self.changes(pending)
+        self.mend_lines(pending, effort, &Progress::default()).unwrap_or_default();
     }
 
     fn changes(&self, pending: Pending) -> PictureChanges {
@@ -183,9 +181,9 @@ impl Picture {
     }
 
     pub fn lines_in(&self, area: Rect) -> Vec<&Line> {
-        let filed = self.board.wires_in(area).map(ConstraintId).filter(|id| !self.floating_lines.contains(id));
+        let filed = self.board.wires_in(area).map(ConstraintId).filter(|id| !self.drag.floating.contains(id));
         let is_inside = |line: &&Line| segments(&line.points).any(|(from, to)| Rect::spanning(from, to).touches(area));
-        let floating = self.floating_lines.iter().filter_map(|&id| self.line(id)).filter(is_inside);
+        let floating = self.drag.floating.iter().filter_map(|&id| self.line(id)).filter(is_inside);
         filed.filter_map(|id| self.line(id)).chain(floating).collect()
     }
 
@@ -212,9 +210,8 @@ impl Picture {
     }
 
     pub fn bounds(&self) -> Option<Rect> {
-        let corners = self.lines().flat_map(|line| &line.points).map(|&point| Rect::spanning(point, point));
         let boxes = self.cards().map(|card| card.rect).chain(self.groups().map(|group| group.rect));
-        Rect::around(boxes.chain(self.note_rects()).chain(corners))
+        Rect::around(boxes.chain(self.note_rects()).chain(self.lines().map(|line| line.bounds)))
     }
 
     pub fn geometry(&self) -> Geometry {

@@ -4,6 +4,8 @@ use crowfoot_schema::{ColumnId, ConstraintId, Point, Schema, Table, TableId};
 use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use crate::rect::Rect;
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Line {
     pub id: ConstraintId,
@@ -13,12 +15,29 @@ pub struct Line {
     pub parent: End,
     /// Orthogonal, from the child to the parent.
     pub points: Vec<Point>,
+    /// Round the points.
+    pub bounds: Rect,
     pub pinned: Vec<Point>,
+    /// During a drag, it ends on another line, which goes the rest of the way for both.
+    pub is_cut_short: bool,
     pub is_virtual: bool,
     /// Otherwise there are many children to a parent.
     pub one_to_one: bool,
     /// A child may have no parent.
     pub optional: bool,
+}
+
+impl Line {
+    /// Says whether it now looks different.
+    pub(super) fn reshape(&mut self, points: &[Point], is_cut_short: bool) -> bool {
+        let differs = self.points != points || self.is_cut_short != is_cut_short;
+        if differs {
+            points.clone_into(&mut self.points);
+            self.bounds = Rect::around(points.iter().map(|&at| Rect::spanning(at, at))).unwrap_or_default();
+            self.is_cut_short = is_cut_short;
+        }
+        differs
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -120,7 +139,8 @@ impl Relations {
         for mut line in self.lines_from(schema, card) {
             let was = old.remove(&line.id).or_else(|| self.unlink(line.id));
             if let Some(was) = &was {
-                (line.points, line.pinned) = (was.points.clone(), was.pinned.clone());
+                line.reshape(&was.points, was.is_cut_short);
+                line.pinned.clone_from(&was.pinned);
             }
             if was.as_ref() != Some(&line) {
                 touched.lines.insert(line.id);
@@ -161,7 +181,9 @@ impl Relations {
                     child,
                     parent,
                     points: Vec::new(),
+                    bounds: Rect::default(),
                     pinned: Vec::new(),
+                    is_cut_short: false,
                     is_virtual: constraint.is_virtual(),
                     one_to_one: table.is_unique(&key.columns),
                     optional: key.columns.iter().filter_map(|&id| table.column(id)).any(|column| column.nullable),

@@ -19,7 +19,7 @@ use crate::board::{Board, Link, Port, Wire, WireId, segments};
 use crate::metrics::{STUB, TRACK};
 use crate::rect::{Rect, distance};
 pub(crate) use improve::{crossed_by, total_cost};
-pub(crate) use patch::Patcher;
+pub(crate) use patch::{PATCH_MARGIN, Patcher, first_contact};
 use search::{Patience, Scratch, Search};
 pub(crate) use shape::{Inspector, is_drawable};
 

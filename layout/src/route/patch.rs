@@ -13,7 +13,7 @@ use crate::metrics::STUB;
 use crate::rect::{Rect, distance, plus};
 
 /// How far from the damage a patch begins and ends.
-const MARGIN: i32 = 2 * STUB;
+pub(crate) const PATCH_MARGIN: i32 = 2 * STUB;
 /// With more moved boxes than this, the board's index is quicker than their list.
 const FEW_BOXES: usize = 16;
 
@@ -42,9 +42,10 @@ impl Patcher {
         if damage.is_empty() {
             return Some(points.to_vec());
         }
-        damage.iter_mut().for_each(|rect| *rect = rect.grown(MARGIN));
-        let (head, start) = sound_part(segments(points), &damage).unzip();
-        let (tail, end) = sound_part(segments(points).rev().map(|(from, to)| (to, from)), &damage).unzip();
+        damage.iter_mut().for_each(|rect| *rect = rect.grown(PATCH_MARGIN));
+        let (head, start) = sound_part(points[0], segments(points), &damage).unzip();
+        let backwards = segments(points).rev().map(|(from, to)| (to, from));
+        let (tail, end) = sound_part(points[points.len() - 1], backwards, &damage).unzip();
         let (head, tail) = (&points[..head.unwrap_or(0)], &points[points.len() - tail.unwrap_or(0)..]);
         let from = head
             .last()
@@ -80,11 +81,15 @@ impl Router {
     }
 }
 
-/// How many corners lie before the damage, and where that begins; `None` if it leaves no proper stub.
-fn sound_part(segments: impl Iterator<Item = (Point, Point)>, damage: &[Rect]) -> Option<(usize, Point)> {
-    let (index, from, cut) = segments.enumerate().find_map(|(index, (from, to))| {
-        let near = damage.iter().filter(|zone| zone.touches(Rect::spanning(from, to)));
-        Some((index, from, near.map(|zone| zone.nearest(from)).min_by_key(|&cut| distance(from, cut))?))
-    })?;
-    (index > 0 || distance(from, cut) >= STUB.into()).then_some((index + 1, cut))
+/// How many corners lie before the first of the areas that the segments meet, and where they meet it.
+pub(crate) fn first_contact(segments: impl Iterator<Item = (Point, Point)>, areas: &[Rect]) -> Option<(usize, Point)> {
+    segments.enumerate().find_map(|(index, (from, to))| {
+        let met = areas.iter().filter(|area| area.touches(Rect::spanning(from, to)));
+        Some((index + 1, met.map(|area| area.nearest(from)).min_by_key(|&at| distance(from, at))?))
+    })
+}
+
+/// The first contact with the damage, unless that leaves no proper stub after `start`.
+fn sound_part(start: Point, segments: impl Iterator<Item = (Point, Point)>, damage: &[Rect]) -> Option<(usize, Point)> {
+    first_contact(segments, damage).filter(|&(corners, at)| corners > 1 || distance(start, at) >= STUB.into())
 }

@@ -67,6 +67,15 @@ impl Board {
         [start].into_iter().chain(corners.map(|(x, y)| plus(start, Point::new(x, y)))).collect()
     }
 
+    /// The start of a shape, and from there a plain way to the parent that goes round nothing.
+    pub fn led_on(&self, start: Vec<Point>, link: &Link) -> Vec<Point> {
+        let from = start[start.len() - 1];
+        let side = side_towards(self.node(link.parent.node).centre(), from);
+        let end = self.port_at(link.parent, side);
+        let track = end.x + side * STUB;
+        simplified(start.into_iter().chain([Point::new(track, from.y), Point::new(track, end.y), end]))
+    }
+
     /// How far each end of a drawable shape is from its port, child first.
     pub fn drift(&self, link: &Link, points: &[Point]) -> [Point; 2] {
         let last = points.len() - 1;

@@ -130,10 +130,32 @@ fn a_drag_keeps_lines_attached_and_an_update_takes_it_back() {
             assert_eq!(shown.card(tables[0]).unwrap().rect.min, plus(diagram.sheet.placements[&tables[0]].at, offset));
             assert_attached(&shown);
             let area = shown.card(tables[0]).unwrap().rect;
-            assert!(shown.lines_of(tables[0]).all(|line| shown.lines_in(area).contains(&line)));
+            assert!(shown.lines_of(tables[0]).all(|line| line.is_cut_short || shown.lines_in(area).contains(&line)));
         }
         shown.update(&diagram);
         assert_eq!(shown.geometry(), stored);
+    }
+}
+
+#[test]
+fn in_a_wandering_drag_every_line_leads_to_its_parent_and_a_trunk_is_mended_once() {
+    let diagram = arranged(generate_schema(400, 2));
+    let (mut shown, random) = (picture(&diagram), &mut fastrand::Rng::with_seed(5));
+    let (hub, stored) = (id(&diagram, "projects"), shown.geometry());
+    shown.drag(&[hub], Point::new(8, 8));
+    assert!(3 * shown.drag(&[hub], Point::new(16, 8)).lines.len() < shown.lines_of(hub).count());
+    let near_hub = shown.cards_in(shown.card(hub).unwrap().rect.grown(500)).sorted_by_key(|card| &card.title);
+    for table in near_hub.map(|card| card.id).take(8).chain([hub]).collect_vec() {
+        shown.update(&diagram);
+        assert_eq!(shown.geometry(), stored);
+        let mut offset = Point::default();
+        for _ in 0..40 {
+            let reach = [20, 150, 700][random.usize(..3)];
+            offset = plus(offset, Point::new(random.i32(-reach..reach), random.i32(-reach..reach)));
+            let (old, changes) = (shown.clone(), shown.drag(&[table], offset));
+            assert!(shown.lines().all(|line| old.line(line.id) == Some(line) || changes.lines.contains(&line.id)));
+            assert_attached(&shown);
+        }
     }
 }
 

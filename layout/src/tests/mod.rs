@@ -86,7 +86,15 @@ fn assert_faultless(picture: &Picture) {
 fn assert_attached(picture: &Picture) {
     for line in picture.lines() {
         assert!(line.points.iter().tuple_windows().all(|(a, b)| (a.x == b.x) != (a.y == b.y)), "{line:?}");
-        for (end, at) in [(&line.child, line.points[0]), (&line.parent, line.points[line.points.len() - 1])] {
+        let ends = [(&line.child, line.points[0]), (&line.parent, line.points[line.points.len() - 1])];
+        if line.is_cut_short {
+            let passes = |other: &Line| {
+                other.points.iter().tuple_windows().any(|(&from, &to)| Rect::spanning(from, to).contains(ends[1].1))
+            };
+            let mut leaders = picture.lines_of(line.parent.table).filter(|other| !other.is_cut_short);
+            assert!(leaders.any(|other| other.parent == line.parent && passes(other)), "{line:?}");
+        }
+        for (end, at) in ends.into_iter().take(if line.is_cut_short { 1 } else { 2 }) {
             let card = picture.card(end.table).unwrap();
             assert!([card.rect.min.x, card.rect.max.x].contains(&at.x) && card.rect.contains(at), "{line:?}");
             assert_eq!(card.row_at(at.y), card.row_of(end.columns[0]), "{line:?}");

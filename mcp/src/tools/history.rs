@@ -104,7 +104,7 @@ impl Tool for Revert {
             let state = call.workspace.state(id)?;
             let revert = |dry_run| {
                 let (expected_revision, key) = (Some(state.revision), Some(call.key.to_owned()));
-                let options = EditOptions { expected_revision, dry_run, key, refines: None };
+                let options = EditOptions { expected_revision, dry_run, key };
                 match call.workspace.revert(id, &call.author(), &options, &[self.step]) {
                     Err(_) if call.workspace.state(id)?.revision != state.revision => Ok(None),
                     outcome => outcome.map(Some),

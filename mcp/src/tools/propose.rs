@@ -52,8 +52,7 @@ impl Tool for Propose {
             Some(_) => Some(call.fingerprint.clone()),
             None => Some(retry_key(call, &state)?),
         };
-        let options =
-            EditOptions { expected_revision: self.expected_revision, dry_run: self.dry_run, key, refines: None };
+        let options = EditOptions { expected_revision: self.expected_revision, dry_run: self.dry_run, key };
         let summary = self.summary.map(|words| words.trim().replace(char::is_control, " ")).filter(|it| !it.is_empty());
         for _ in 0..MAX_QUESTIONS {
             let (mut remarks, mut deletions, mut request) = (Vec::new(), Vec::new(), None);

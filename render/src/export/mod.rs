@@ -11,7 +11,7 @@ use itertools::Itertools;
 pub use minimap::Minimap;
 pub use png::PictureError;
 
-use crate::scene::{Height, Part, Segment, Track};
+use crate::scene::{Height, Part, Track};
 use crate::{Item, Scene};
 
 const MARGIN: i32 = 32;
@@ -27,7 +27,9 @@ impl Scene {
         parts.sorted_by_cached_key(|&part| match part {
             Part::Item(item @ Item::Group(_)) => Rank::Group(self.height(item)),
             Part::Track(track) => Rank::Track(track),
-            Part::Item(Item::Line(line)) => Rank::Line(self.network.of(line)),
+            Part::Item(Item::Line(line)) => {
+                Rank::Line(self.picture().line(line).map(|line| (&line.points[..], line.is_virtual)))
+            }
             Part::Item(item @ Item::Card(_)) => Rank::Card(self.height(item)),
             Part::Item(item @ Item::Note(_)) => Rank::Note(self.height(item)),
         })
@@ -38,7 +40,7 @@ impl Scene {
 enum Rank<'a> {
     Group(Height),
     Track(Track),
-    Line(&'a [Segment]),
+    Line(Option<(&'a [Point], bool)>),
     Card(Height),
     Note(Height),
 }

@@ -23,8 +23,8 @@ const STYLE: &str = "\
 
 impl Scene {
     /// A card's group has `data-table`, and a line's has `data-child` and `data-parent`.
-    pub fn svg(&self) -> String {
-        fmt::from_fn(|out| self.write_svg(out)).to_string()
+    pub fn svg(&self) -> impl Display {
+        fmt::from_fn(|out| self.write_svg(out))
     }
 
     fn write_svg(&self, out: &mut Formatter<'_>) -> fmt::Result {
@@ -43,7 +43,7 @@ impl Scene {
         let mut painter = Painter::new(self, Detail::Columns, has_hops, frame);
         // Each relation is an element of its own, which a page can style or hide.
         let lines = self.picture().lines().map(|line| Part::Item(Item::Line(line.id)));
-        for part in self.in_drawing_order(self.drawn_in(frame).chain(lines)) {
+        for part in self.in_drawing_order(self.solids_in(frame).chain(lines)) {
             let Part::Item(item) = part else { continue };
             write!(out, "<g{}>", self.attributes(item))?;
             for shape in painter.paint(part) {

@@ -154,7 +154,7 @@ impl Canvas {
             self.region = None;
             self.extent = None;
         }
-        let mut stale: FxHashSet<_> = touched.into_iter().flatten().copied().collect();
+        let mut stale = self.near_among(touched.unwrap_or_default(), scene);
         let before = self.region;
         let region = self.follow_camera(scene, camera, &mut stale);
         let has_hops = recipe.scale / recipe.pixels_per_point >= LEAST_ZOOM_FOR_HOPS;
@@ -186,6 +186,14 @@ impl Canvas {
             grid(&mut mesher, scene, camera, region);
         }
         self.grid.replace(&mesher.mesh);
+    }
+
+    /// It may keep some that are far. Lighting a hub touches thousands, too many to ask each where it is.
+    fn near_among(&self, touched: &[Part], scene: &Scene) -> FxHashSet<Part> {
+        let region = self.region.filter(|_| touched.len() > self.residents.len());
+        let Some((region, _)) = region else { return touched.iter().copied().collect() };
+        let near: FxHashSet<_> = scene.drawn_in(region).chain(self.residents.keys().copied()).collect();
+        touched.iter().copied().filter(|part| near.contains(part)).collect()
     }
 
     fn recipe_for(&self, camera: &Camera, atlas: &Atlas) -> Recipe {

@@ -15,7 +15,7 @@ pub(super) struct Uprights(RTree<Rectangle<[f32; 2]>>);
 
 impl Uprights {
     pub fn within(network: &Network, area: Rect) -> Self {
-        let uprights = network.within(area, false).filter(|upright| upright.track.deck != Deck::Lit);
+        let uprights = [Deck::Plain, Deck::Tinted].into_iter().flat_map(|deck| network.within(area, deck, false));
         let spans = uprights
             .map(|upright| [upright.track.across, upright.ends[0] + LEAST_OVERSHOOT, upright.ends[1] - LEAST_OVERSHOOT])
             .filter(|[_, top, bottom]| top <= bottom);

@@ -9,6 +9,7 @@ mod note;
 use crowfoot_layout::{Card, Rect};
 pub(crate) use group::map_labels;
 use hops::Uprights;
+use itertools::Itertools;
 use lyon::math::{Box2D, point};
 
 use crate::scene::{Light, OVERHANG, Part};
@@ -62,9 +63,9 @@ impl<'a> Painter<'a> {
             Part::Track(track) => {
                 let (is_cropped, area) = (self.crops(part), self.area);
                 let shown = scene.network.on(track).filter(|segment| !is_cropped || segment.touches(area));
-                self.segments(&shown.copied().collect::<Vec<_>>());
+                self.segments(&shown.sorted_by_key(|segment| segment.look).collect_vec());
             }
-            Part::Item(Item::Line(id)) => self.segments(scene.network.of(id)),
+            Part::Item(Item::Line(id)) => self.segments(&scene.segments(id)),
             Part::Item(Item::Group(id)) => picture.group(id).into_iter().for_each(|group| self.group(group)),
             Part::Item(Item::Note(id)) => scene.note(id).into_iter().for_each(|note| self.note(id, note)),
             Part::Item(Item::Card(id)) => picture.card(id).into_iter().for_each(|card| self.card(card)),

@@ -3,6 +3,7 @@
 mod emphasis;
 mod network;
 mod pick;
+mod segment;
 mod tints;
 
 use std::cmp::Reverse;
@@ -12,9 +13,10 @@ use crowfoot_layout::{MAX_COORDINATE, Picture, PictureChanges, Rect};
 use crowfoot_schema::{ColumnId, ConstraintId, Diagram, GroupId, Note, NoteId, Point, TableId};
 pub use emphasis::Emphasis;
 pub(crate) use emphasis::{Light, Lighting};
-pub(crate) use network::{Deck, Look, MARKS_LENGTH, Network, Segment, Tip, Track};
+pub(crate) use network::Network;
 pub use pick::Hit;
 use rustc_hash::FxHashMap;
+pub(crate) use segment::{Deck, Look, MARKS_LENGTH, Segment, Tip, Track};
 pub use tints::{Tint, Tints};
 
 use crate::Theme;
@@ -161,7 +163,7 @@ impl Scene {
     pub fn bounds_of(&self, item: Item) -> Option<Rect> {
         match item {
             Item::Group(id) => self.picture.group(id).map(|group| group.rect),
-            Item::Line(id) => Rect::around(self.picture.line(id)?.points.iter().map(|&at| Rect::spanning(at, at))),
+            Item::Line(id) => self.picture.line(id).map(|line| line.bounds),
             Item::Note(id) => self.note(id).map(note_rect),
             Item::Card(id) => self.picture.card(id).map(|card| card.rect),
         }
@@ -180,9 +182,13 @@ impl Scene {
 
     /// Whatever may leave a mark in the area, in no order.
     pub(crate) fn drawn_in(&self, area: Rect) -> impl Iterator<Item = Part> {
+        self.solids_in(area).chain(self.network.tracks_in(area.grown(OVERHANG)).map(Part::Track))
+    }
+
+    /// The same without the lines.
+    pub(crate) fn solids_in(&self, area: Rect) -> impl Iterator<Item = Part> {
         let area = area.grown(OVERHANG);
-        let solids = self.groups_in(area).chain(self.notes_in(area)).chain(self.cards_in(area));
-        solids.map(Part::Item).chain(self.network.tracks_in(area).map(Part::Track))
+        self.groups_in(area).chain(self.notes_in(area)).chain(self.cards_in(area)).map(Part::Item)
     }
 
     pub(crate) fn is_drawn_in(&self, part: Part, area: Rect) -> bool {
@@ -195,7 +201,7 @@ impl Scene {
 
     pub(crate) fn segments(&self, line: ConstraintId) -> Vec<Segment> {
         let tint = self.tints.lines.get(&line).copied();
-        self.picture.line(line).map(|line| network::segments(line, tint).collect()).unwrap_or_default()
+        self.picture.line(line).map(|line| segment::segments(line, tint).collect()).unwrap_or_default()
     }
 
     pub(crate) fn height(&self, item: Item) -> Height {
@@ -251,11 +257,10 @@ impl Scene {
 
     fn relight(&mut self) {
         let before = std::mem::replace(&mut self.lighting, Lighting::of(&self.emphasis, &self.picture));
-        // Only a line's lit copy can differ, which halves the work at a hub.
         let mut solids = before.differences(&self.lighting);
         for item in solids.extract_if(.., |item| matches!(item, Item::Line(_))) {
             let Item::Line(id) = item else { continue };
-            self.retrace_lit_copy(id);
+            self.network.light(id, self.lighting.on(item));
         }
         self.touch(solids);
     }
@@ -267,20 +272,17 @@ impl Scene {
                 solid => self.touched.push(Part::Item(solid)),
             }
         }
+        self.touched.extend(self.network.changed.drain(..).map(Part::Track));
         if self.touched.len() > MOST_REMEMBERED_TOUCHES {
             self.touch_everything();
         }
     }
 
     fn retrace(&mut self, id: ConstraintId) {
-        self.network.set((id, false), self.segments(id), |track| self.touched.push(Part::Track(track)));
-        self.retrace_lit_copy(id);
-    }
-
-    fn retrace_lit_copy(&mut self, id: ConstraintId) {
-        let light = self.picture.line(id).zip(self.lighting.on(Item::Line(id)));
-        let lit = light.map(|(line, light)| network::lit_segments(line, self.network.of(id), light));
-        self.network.set((id, true), lit.unwrap_or_default(), |track| self.touched.push(Part::Track(track)));
+        let mut segments = self.segments(id);
+        segments.extend(self.picture.line(id).into_iter().flat_map(segment::pins));
+        self.network.trace(id, &segments);
+        self.network.light(id, self.lighting.on(Item::Line(id)));
     }
 
     fn start_over(&mut self) {

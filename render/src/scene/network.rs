@@ -1,190 +1,147 @@
 //! The lines as a set of distinct segments. Thousands of lines can share the trunk into a hub: drawn
 //! one by one, they would cost as many times the work, and their antialiased curves would turn bold.
 
-use std::collections::BTreeSet;
-use std::collections::hash_map::Entry;
+use std::collections::BTreeMap;
 
-use crowfoot_layout::{Line, Rect};
-use crowfoot_schema::{ConstraintId, Point};
+use crowfoot_layout::Rect;
+use crowfoot_schema::ConstraintId;
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
+use slab::Slab;
 
-use super::Light;
-use crate::Tint;
+use super::{Deck, Light, Look, Segment, Tip, Track};
 
-const CORNER_RADIUS: i32 = 8;
-/// How far the marks at an end reach from the card. A corner is not rounded into them.
-pub(crate) const MARKS_LENGTH: i32 = 18;
+const LIGHTS: [Option<Light>; 4] = [None, Some(Light::Related), Some(Light::Hovered), Some(Light::Selected)];
 
-/// From the bottom up.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(crate) enum Deck {
-    #[default]
-    Plain,
-    Tinted,
-    /// A lit line stays on its own deck too, so that hovering changes little.
-    Lit,
+/// A segment, and how many lines run along it in each of the [`LIGHTS`].
+struct Shared {
+    segment: Segment,
+    users: [u32; LIGHTS.len()],
 }
 
-/// A straight course across the whole canvas: the unit in which lines are painted.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(crate) struct Track {
-    pub deck: Deck,
-    pub is_level: bool,
-    /// Its y if it is level, or else its x.
-    pub across: i32,
-}
+impl Shared {
+    fn users_in(&mut self, light: Option<Light>) -> &mut u32 {
+        &mut self.users[light.map_or(0, |light| light as usize + 1)]
+    }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(crate) struct Look {
-    pub light: Option<Light>,
-    pub tint: Option<Tint>,
-    pub is_virtual: bool,
-}
+    fn strongest_light(&self) -> Option<Light> {
+        LIGHTS[self.users.iter().rposition(|&users| users > 0)?]
+    }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(crate) enum Tip {
-    #[default]
-    Square,
-    /// The radius is negative where the line turns up or left.
-    Turn(i8),
-    One,
-    ZeroOrOne,
-    ZeroOrMany,
-    /// A waypoint that a person chose.
-    Pin,
-}
+    fn lit_track(&self) -> Track {
+        Track { deck: Deck::Lit, ..self.segment.track }
+    }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(crate) struct Segment {
-    pub track: Track,
-    pub look: Look,
-    /// Where along the track it starts and ends, the lower first.
-    pub ends: [i32; 2],
-    pub tips: [Tip; 2],
-}
+    /// What is drawn of it on its own deck, or on the lit one.
+    fn shown_on(&self, deck: Deck) -> Option<Segment> {
+        let is_pin = self.segment.tips[0] == Tip::Pin;
+        if deck != Deck::Lit {
+            return (!is_pin).then_some(self.segment);
+        }
+        let light = self.strongest_light().filter(|&light| !is_pin || light > Light::Related)?;
+        Some(Segment {
+            track: self.lit_track(),
+            look: Look { light: Some(light), ..self.segment.look },
+            ..self.segment
+        })
+    }
 
-impl Track {
-    pub fn point(self, along: i32) -> Point {
-        if self.is_level { Point::new(along, self.across) } else { Point::new(self.across, along) }
+    fn recount(&mut self, change: impl FnOnce(&mut Self), changed: &mut Vec<Track>) {
+        let before = self.strongest_light();
+        change(self);
+        changed.extend((self.strongest_light() != before).then(|| self.lit_track()));
     }
 }
 
-impl Segment {
-    pub fn touches(&self, area: Rect) -> bool {
-        Rect { min: self.track.point(self.ends[0]), max: self.track.point(self.ends[1]) }.touches(area)
-    }
-}
-
-/// A line's own segments, from the child to the parent.
-pub(crate) fn segments(line: &Line, tint: Option<Tint>) -> impl Iterator<Item = Segment> {
-    let points = &line.points;
-    let deck = if tint.is_some() { Deck::Tinted } else { Deck::Plain };
-    let look = Look { light: None, tint, is_virtual: line.is_virtual };
-    let child = if line.one_to_one { Tip::ZeroOrOne } else { Tip::ZeroOrMany };
-    let parent = if line.optional { Tip::ZeroOrOne } else { Tip::One };
-    (1..points.len()).map(move |end| {
-        let (from, to) = (points[end - 1], points[end]);
-        let tips = [
-            if end == 1 { child } else { turn(points, end - 1, end - 2) },
-            if end + 1 == points.len() { parent } else { turn(points, end, end + 1) },
-        ];
-        let is_level = from.y == to.y;
-        let (across, [a, b]) = if is_level { (from.y, [from.x, to.x]) } else { (from.x, [from.y, to.y]) };
-        let (ends, tips) = if a <= b { ([a, b], tips) } else { ([b, a], [tips[1], tips[0]]) };
-        Segment { track: Track { deck, is_level, across }, look, ends, tips }
-    })
-}
-
-/// The tip at an inner point of a line, of the segment that does not lead to the point `beyond`.
-fn turn(points: &[Point], index: usize, beyond: usize) -> Tip {
-    let corner = points[index];
-    let reach = |other: usize| points[other].x - corner.x + points[other].y - corner.y;
-    let room = |other: usize| match other == 0 || other + 1 == points.len() {
-        true => reach(other).abs() - MARKS_LENGTH,
-        false => reach(other).abs() / 2,
-    };
-    let radius = CORNER_RADIUS.min(room(index - 1)).min(room(index + 1));
-    let is_right_angle = (points[index - 1].y == corner.y) != (points[index + 1].y == corner.y);
-    if is_right_angle && radius > 0 { Tip::Turn((radius * reach(beyond).signum()) as i8) } else { Tip::Square }
-}
-
-/// The copy of a line that lies over the others while it is lit.
-pub(super) fn lit_segments(line: &Line, own: &[Segment], light: Light) -> Vec<Segment> {
-    let lit = |segment: &Segment| Segment {
-        track: Track { deck: Deck::Lit, ..segment.track },
-        look: Look { light: Some(light), ..segment.look },
-        ..*segment
-    };
-    let pin = |at: &Point| {
-        let track = Track { is_level: true, across: at.y, ..Track::default() };
-        lit(&Segment { track, ends: [at.x; 2], tips: [Tip::Pin, Tip::Square], ..Segment::default() })
-    };
-    let pins = line.pinned.iter().filter(|_| light > Light::Related).map(pin);
-    own.iter().map(lit).chain(pins).collect()
+#[derive(Default)]
+struct Traced {
+    /// Keys of the shared segments.
+    keys: Vec<u32>,
+    light: Option<Light>,
 }
 
 #[derive(Default)]
 pub(crate) struct Network {
-    /// By line, and by whether they are its lit copy.
-    of_line: FxHashMap<(ConstraintId, bool), Vec<Segment>>,
-    users: FxHashMap<Segment, u32>,
-    distinct: BTreeSet<Segment>,
+    lines: FxHashMap<ConstraintId, Traced>,
+    shared: Slab<Shared>,
+    /// The keys twice: to be found quickly, and in the order of their tracks.
+    keys: FxHashMap<Segment, u32>,
+    in_order: BTreeMap<Segment, u32>,
+    /// The tracks that have come to look different, for the scene to take.
+    pub changed: Vec<Track>,
 }
 
 impl Network {
-    /// Replaces the segments of a line or of its lit copy, and reports the tracks that now look different.
-    pub fn set(&mut self, owner: (ConstraintId, bool), after: Vec<Segment>, mut changed: impl FnMut(Track)) {
-        let before = self.of_line.remove(&owner).unwrap_or_default();
+    /// Replaces the segments of a line, which keeps its light.
+    pub fn trace(&mut self, line: ConstraintId, after: &[Segment]) {
+        let Traced { mut keys, light } = self.lines.remove(&line).unwrap_or_default();
         // A drag moves one end of a line, and the rest of it stays.
-        let start = before.iter().zip(&after).take_while(|(old, new)| old == new).count();
-        let (gone, come) = (&before[start..], &after[start..]);
-        let end = gone.iter().rev().zip(come.iter().rev()).take_while(|(old, new)| old == new).count();
-        for segment in &come[..come.len() - end] {
-            let users = self.users.entry(*segment).or_default();
-            *users += 1;
-            if *users == 1 {
-                self.distinct.insert(*segment);
-                changed(segment.track);
-            }
-        }
-        for segment in &gone[..gone.len() - end] {
-            let Entry::Occupied(mut users) = self.users.entry(*segment) else { continue };
-            *users.get_mut() -= 1;
-            if *users.get() == 0 {
-                users.remove();
-                self.distinct.remove(segment);
-                changed(segment.track);
-            }
-        }
-        if !after.is_empty() {
-            self.of_line.insert(owner, after);
+        let is_same = |&(&key, segment): &(&u32, &Segment)| self.shared[key as usize].segment == *segment;
+        let start = keys.iter().zip(after).take_while(is_same).count();
+        let end = keys[start..].iter().rev().zip(after[start..].iter().rev()).take_while(is_same).count();
+        let come = after[start..after.len() - end].iter().map(|&segment| self.enter(segment, light)).collect_vec();
+        keys.splice(start..keys.len() - end, come).for_each(|key| self.leave(key, light));
+        if !keys.is_empty() {
+            self.lines.insert(line, Traced { keys, light });
         }
     }
 
-    pub fn of(&self, line: ConstraintId) -> &[Segment] {
-        self.of_line.get(&(line, false)).map_or(&[], Vec::as_slice)
+    pub fn light(&mut self, line: ConstraintId, light: Option<Light>) {
+        let Some(traced) = self.lines.get_mut(&line).filter(|traced| traced.light != light) else { return };
+        let before = std::mem::replace(&mut traced.light, light);
+        let relight = |shared: &mut Shared| {
+            *shared.users_in(before) -= 1;
+            *shared.users_in(light) += 1;
+        };
+        traced.keys.iter().for_each(|&key| self.shared[key as usize].recount(relight, &mut self.changed));
     }
 
-    pub fn on(&self, track: Track) -> impl Iterator<Item = &Segment> {
+    fn enter(&mut self, segment: Segment, light: Option<Light>) -> u32 {
+        let key = *self.keys.entry(segment).or_insert_with(|| {
+            let key = self.shared.insert(Shared { segment, users: Default::default() }) as u32;
+            self.in_order.insert(segment, key);
+            self.changed.push(segment.track);
+            key
+        });
+        self.shared[key as usize].recount(|shared| *shared.users_in(light) += 1, &mut self.changed);
+        key
+    }
+
+    fn leave(&mut self, key: u32, light: Option<Light>) {
+        let shared = &mut self.shared[key as usize];
+        shared.recount(|shared| *shared.users_in(light) -= 1, &mut self.changed);
+        if shared.users == [0; LIGHTS.len()] {
+            let segment = self.shared.remove(key as usize).segment;
+            self.keys.remove(&segment);
+            self.in_order.remove(&segment);
+            self.changed.push(segment.track);
+        }
+    }
+
+    /// On the lit deck, they are in no order.
+    pub fn on(&self, track: Track) -> impl Iterator<Item = Segment> {
         self.across(track, track.across)
     }
 
-    /// The level or the upright segments that touch the area.
-    pub fn within(&self, area: Rect, is_level: bool) -> impl Iterator<Item = &Segment> {
+    /// The level or the upright segments of a deck that touch the area.
+    pub fn within(&self, area: Rect, deck: Deck, is_level: bool) -> impl Iterator<Item = Segment> {
         let [across, last] = [area.min, area.max].map(|corner| if is_level { corner.y } else { corner.x });
-        let decks = [Deck::Plain, Deck::Tinted, Deck::Lit].into_iter();
-        let segments = decks.flat_map(move |deck| self.across(Track { deck, is_level, across }, last));
-        segments.filter(move |segment| segment.touches(area))
+        self.across(Track { deck, is_level, across }, last).filter(move |segment| segment.touches(area))
     }
 
     pub fn tracks_in(&self, area: Rect) -> impl Iterator<Item = Track> {
-        self.within(area, false).chain(self.within(area, true)).map(|segment| segment.track).dedup()
+        let courses = [Deck::Plain, Deck::Tinted, Deck::Lit].into_iter().cartesian_product([false, true]);
+        courses.flat_map(move |(deck, is_level)| self.within(area, deck, is_level)).map(|it| it.track).dedup()
     }
 
-    fn across(&self, first: Track, last: i32) -> impl Iterator<Item = &Segment> {
-        let last = Track { across: last, ..first };
-        let least = Segment { track: first, ends: [i32::MIN; 2], ..Segment::default() };
-        self.distinct.range(least..).take_while(move |segment| segment.track <= last)
+    fn across(&self, first: Track, last: i32) -> impl Iterator<Item = Segment> {
+        let beneath =
+            [Deck::Plain, Deck::Tinted].into_iter().filter(move |&own| [own, Deck::Lit].contains(&first.deck));
+        let on_deck = move |deck| {
+            let least = Segment { track: Track { deck, ..first }, ends: [i32::MIN; 2], ..Segment::default() };
+            let last = Track { across: last, ..least.track };
+            self.in_order.range(least..).take_while(move |(segment, _)| segment.track <= last)
+        };
+        beneath.flat_map(on_deck).filter_map(move |(_, &key)| self.shared[key as usize].shown_on(first.deck))
     }
 }

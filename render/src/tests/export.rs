@@ -21,7 +21,7 @@ fn awkward() -> Diagram {
 
 #[test]
 fn names_stay_text_in_svg() {
-    let svg = scene_of(&awkward()).svg();
+    let svg = scene_of(&awkward()).svg().to_string();
     assert!(svg.contains(">&lt;b&gt;&amp;\"x\"&lt;/b&gt;</text>"));
     assert!(svg.contains("data-table=\"&lt;b&gt;&amp;&quot;x&quot;&lt;/b&gt;\""));
     assert!(svg.contains(">注文の明細</text>") && svg.contains("WWW…</text>") && svg.contains(r"two\nlines"));
@@ -61,7 +61,7 @@ fn wrapping_loses_nothing_until_it_says_so() {
 
 #[test]
 fn equal_schemas_give_equal_pictures() {
-    assert_eq!(scene_of(&arranged(library())).svg(), scene_of(&arranged(library())).svg());
+    assert_eq!(scene_of(&arranged(library())).svg().to_string(), scene_of(&arranged(library())).svg().to_string());
 }
 
 #[test]
@@ -100,7 +100,7 @@ fn a_png_past_the_limit_is_refused() {
 #[test]
 fn an_empty_diagram_has_pictures_but_no_minimap() {
     let scene = scene_of(&Diagram::default());
-    assert!(scene.svg().contains(">No tables to show<") && scene.minimap([64, 64]).is_none());
+    assert!(scene.svg().to_string().contains(">No tables to show<") && scene.minimap([64, 64]).is_none());
     assert!(Image::decode(&scene.bounded_png(100).unwrap()).count(Theme::LIGHT.canvas) > 0);
 }
 

@@ -42,7 +42,7 @@ fn a_change_shows_what_came_went_and_was_renamed_among_its_neighbours() {
     assert_eq!(outline(&preview.scene), expected);
     assert_eq!((preview.changed, preview.left_out), (2, 0));
 
-    let svg = preview.scene.svg();
+    let svg = preview.scene.svg().to_string();
     assert!(svg.contains(">volume</text>") && svg.contains(">was book</text>") && svg.contains(">was isbn</text>"));
     let image = Image::decode(&preview.scene.bounded_png(1500).unwrap());
     let theme = Theme::LIGHT;

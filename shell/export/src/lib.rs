@@ -1,6 +1,7 @@
 //! The formats that a diagram is exported in, for the command line and the window alike.
 //! Knows nothing of where the result goes.
 
+use std::fmt::{self, Display};
 use std::path::Path;
 
 use anyhow::Result;
@@ -27,12 +28,12 @@ pub enum Format {
     Geometry,
 }
 
-pub enum Exported {
+/// The pictures are left to be streamed, since they may be far larger than the diagram.
+pub enum Exported<'a> {
     Text {
-        text: String,
+        text: Box<dyn Display + 'a>,
         warning: Option<String>,
     },
-    /// It is left to be streamed, since it may be far larger than memory.
     Png(Box<Scene>),
     /// Only the store has it.
     Journal,
@@ -40,22 +41,32 @@ pub enum Exported {
 
 impl Format {
     /// `folder` is where the result will lie. `scene` is asked for only by the formats that draw.
-    pub fn export(self, diagram: &Diagram, folder: &Path, scene: impl FnOnce() -> Result<Scene>) -> Result<Exported> {
-        let text = match self {
+    pub fn export<'a>(
+        self,
+        diagram: &'a Diagram,
+        folder: &Path,
+        scene: impl FnOnce() -> Result<Scene>,
+    ) -> Result<Exported<'a>> {
+        let svg = |scene: Scene| fmt::from_fn(move |out| scene.svg().fmt(out));
+        let mut warning = None;
+        let text: Box<dyn Display> = match self {
             Self::Png => return Ok(Exported::Png(Box::new(scene()?))),
             Self::Journal => return Ok(Exported::Journal),
-            Self::Svg => scene()?.svg(),
-            Self::Sql => crowfoot_plan::write(&diagram.schema),
-            Self::Dbml => dbml::write(diagram),
-            Self::Mermaid => mermaid::write(&diagram.schema),
-            Self::Markdown => dictionary::markdown(diagram),
-            Self::Html => dictionary::html(diagram, &scene()?.svg()),
-            Self::Laranex => crowfoot_laranex::export(&diagram.schema),
-            Self::Diagram => diagram_file::write(diagram, folder),
-            Self::Catalog => catalog::write(&diagram.schema),
-            Self::Geometry => scene()?.picture().geometry().to_json()?,
+            Self::Svg => Box::new(svg(scene()?)),
+            Self::Sql => Box::new(crowfoot_plan::write(&diagram.schema)),
+            Self::Dbml => Box::new(dbml::write(diagram)),
+            Self::Mermaid => Box::new(mermaid::write(&diagram.schema)),
+            Self::Markdown => Box::new(dictionary::markdown(diagram)),
+            Self::Html => Box::new(dictionary::html(diagram, svg(scene()?))),
+            Self::Laranex => {
+                let document = crowfoot_laranex::export(&diagram.schema);
+                warning = crowfoot_laranex::size_warning(&document);
+                Box::new(document)
+            }
+            Self::Diagram => Box::new(diagram_file::write(diagram, folder)),
+            Self::Catalog => Box::new(catalog::write(&diagram.schema)),
+            Self::Geometry => Box::new(scene()?.picture().geometry().to_json()?),
         };
-        let warning = (self == Self::Laranex).then(|| crowfoot_laranex::size_warning(&text)).flatten();
         Ok(Exported::Text { text, warning })
     }
 }

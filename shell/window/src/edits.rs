@@ -2,14 +2,16 @@
 
 use crowfoot_layout::Settler;
 use crowfoot_render::Item;
-use crowfoot_schema::{DiagramId, Progress};
-use crowfoot_workspace::edit::{Command, OnSheet, new_cards};
+use crowfoot_schema::{Diagram, DiagramId, Progress, TableId};
+use crowfoot_workspace::edit::{Command, OnSheet, apply, new_cards};
 use crowfoot_workspace::{EditOptions, Outcome, Refusal};
 
 use crate::{Aim, App, Tab};
 
-/// Moving more cards than this reroutes enough lines to be felt, so it is done in the background.
-const MOST_MOVED_AT_ONCE: usize = 40;
+/// More cards than this are moved or dropped with a progress bar, and can be cancelled.
+pub const MOST_CARDS_AT_ONCE: usize = 30;
+/// Mending more lines than this takes longer than a frame.
+const MOST_LINES_IN_A_FRAME: usize = 150;
 
 /// The summary of what was done, or why it was not.
 pub type Edited = Result<String, Refusal>;
@@ -21,12 +23,20 @@ impl App {
             .ok_or_else(|| Refusal::new("this view is read-only; Escape leaves it"))
     }
 
-    /// The workspace builds its layout cache in a diagram's first edit, which the person would feel.
+    /// The workspace and the interpreter build their caches in a diagram's first edits, which the person
+    /// would feel. So a table is created and dropped in a dry run.
     pub(crate) fn prepare_for_edits(&mut self, id: DiagramId) {
+        const NAME: &str = "crowfoot_rehearsal";
+        let rehearse = |diagram: &mut Diagram| {
+            let create =
+                Command::CreateTable { name: NAME.into(), columns: Vec::new(), primary_key: None, description: None };
+            apply(diagram, create)
+                .and_then(|_| apply(diagram, Command::DropTable { table: NAME.into(), cascade: false }))
+        };
         let (workspace, author) = (self.workspace.clone(), self.author.clone());
         let options = EditOptions { dry_run: true, ..EditOptions::default() };
         // Whatever goes wrong here is reported by the first real edit.
-        self.spawn("", move |_| _ = workspace.edit(id, &author, &options, |_| Ok(String::new())), |_, ()| {});
+        self.spawn("", move |_| _ = workspace.edit(id, &author, &options, rehearse), |_, ()| {});
     }
 
     /// For quick edits: the canvas shows the result in this frame.
@@ -74,18 +84,48 @@ impl App {
         });
     }
 
-    /// For an edit of the geometry of so many cards. In a focus it moves only the gathered copies.
-    pub(crate) fn rearrange(&mut self, cards: usize, change: impl FnOnce(&mut OnSheet) -> Edited + Send + 'static) {
+    /// For an edit that moves or drops these cards. The more there are of them and of their lines, the
+    /// less of it is done within the frame.
+    pub(crate) fn edit_cards(
+        &mut self,
+        label: &str,
+        cards: &[TableId],
+        change: impl FnOnce(&mut OnSheet) -> Edited + Send + 'static,
+        finish: impl FnOnce(&mut App, Result<Outcome, Refusal>) + Send + 'static,
+    ) {
+        if cards.len() > MOST_CARDS_AT_ONCE {
+            return self.edit_slowly(label, |sheet, _| change(sheet), finish);
+        }
+        let is_crowded = |tab: &&Tab| tab.sheet.picture().has_more_lines_at(cards, MOST_LINES_IN_A_FRAME);
+        let Some((id, context)) = self.editable_tab().ok().filter(is_crowded).map(|tab| (tab.id(), tab.context()))
+        else {
+            let outcome = self.edit(change);
+            return finish(self, outcome);
+        };
+        // It takes the lock, so that a run of nudges adds up.
+        let (workspace, author) = (self.workspace.clone(), self.author.clone());
+        let work = move |_: &Progress| {
+            workspace.edit(id, &author, &EditOptions::default(), |diagram| change(&mut OnSheet { diagram, context }))
+        };
+        self.spawn("", work, move |app, outcome| {
+            app.catch_up(id);
+            finish(app, outcome);
+        });
+    }
+
+    /// For an edit of the geometry at these cards. In a focus it moves only the gathered copies.
+    pub(crate) fn rearrange(
+        &mut self,
+        cards: &[TableId],
+        change: impl FnOnce(&mut OnSheet) -> Edited + Send + 'static,
+    ) {
         let Some(tab) = self.tab_mut().filter(|tab| !tab.is_read_only()) else { return };
         let id = tab.id();
         if let Some(focus) = &mut tab.focus {
             let outcome = focus.rearrange(change);
             self.accept(outcome);
-        } else if cards > MOST_MOVED_AT_ONCE {
-            self.edit_slowly("Routing lines", |sheet, _| change(sheet), move |app, outcome| app.end_move(id, outcome));
         } else {
-            let outcome = self.edit(change);
-            self.end_move(id, outcome);
+            self.edit_cards("Routing lines", cards, change, move |app, outcome| app.end_move(id, outcome));
         }
     }
 

@@ -132,6 +132,10 @@ impl App {
         Task { progress: self.spawn(label, work, move |_, value| _ = sender.send(value)), result }
     }
 
+    pub fn is_working(&self) -> bool {
+        !self.jobs.running.is_empty()
+    }
+
     /// Takes in what other threads have sent.
     pub fn receive(&mut self) {
         while let Ok(message) = self.jobs.inbox.try_recv() {

@@ -1,6 +1,6 @@
 //! A connection carries one call: two lines of JSON in each direction, a heading and a body.
 
-use std::io::{self, BufRead, Read, Write};
+use std::io::{self, BufRead, BufWriter, Read, Write};
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -26,8 +26,10 @@ pub enum Status {
     Retry,
 }
 
-pub fn send(mut stream: impl Write, heading: &impl Serialize, body: &[u8]) -> io::Result<()> {
-    stream.write_all(&[&serde_json::to_vec(heading)?[..], b"\n", body, b"\n"].concat())
+pub fn send(stream: impl Write, heading: &impl Serialize, body: &[u8]) -> io::Result<()> {
+    let mut stream = BufWriter::new(stream);
+    [&serde_json::to_vec(heading)?[..], b"\n", body, b"\n"].into_iter().try_for_each(|part| stream.write_all(part))?;
+    stream.flush()
 }
 
 /// Whenever the stream's read time-out passes, `keep_waiting` is asked.

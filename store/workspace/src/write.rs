@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use crowfoot_formats::diagram_file::MAX_COORDINATE;
 use crowfoot_layout::Settler;
-use crowfoot_log::{Author, Cause, Head, Log, Mark, Record, Span, Stacks, Step};
+use crowfoot_log::{Author, Cause, Head, Log, Mark, Record, Stacks, Step};
 use crowfoot_schema::{
     Diagram, DiagramId, Point, Progress, diff, events_between, map_changes, merge, remember_renames,
 };
@@ -23,8 +23,6 @@ pub struct EditOptions {
     pub dry_run: bool,
     /// A second request with this key gets the first one's outcome, even from another owner.
     pub key: Option<String>,
-    /// The step that this one finishes, and is undone with. It is dropped if that is no longer the latest.
-    pub refines: Option<u64>,
 }
 
 #[derive(Clone, Debug)]
@@ -91,27 +89,9 @@ impl Workspace {
         change: impl FnOnce(&mut Diagram) -> Result<String>,
     ) -> Result<Outcome> {
         self.write(id, author, options, |turn| {
-            let latest = turn.head.ledger.stacks.undo.clone();
-            let refined =
-                latest.filter(|span| options.refines.is_some_and(|of| (span.first..=span.last).contains(&of)));
-            let is_latest = refined.as_ref().is_some_and(|span| span.last == turn.head.ledger.revision);
-            if options.refines.is_some() && !is_latest {
-                return Ok(turn.marking("Dropped, since the diagram has moved on", Vec::new()));
-            }
             let mut after = turn.head.diagram.clone();
             let summary = change(&mut after)?;
-            let decision = Decision::new(Cause::Edit, summary, turn.finish(after)?);
-            Ok(match refined {
-                Some(span) => Decision {
-                    cause: Cause::Refine { of: span.first },
-                    stacks: Some(Stacks {
-                        undo: Some(Span { last: turn.head.ledger.last_step + 1, ..span }),
-                        redo: None,
-                    }),
-                    ..decision
-                },
-                None => decision,
-            })
+            Ok(Decision::new(Cause::Edit, summary, turn.finish(after)?))
         })
     }
 
@@ -206,7 +186,7 @@ impl Stored {
 fn record_of(decision: Decision, head: &Head, author: &Author, options: &EditOptions) -> Record {
     let Decision { cause, summary, after, stacks, marks, marks_on_undo } = decision;
     let events = events_between(&head.diagram, &after);
-    if events.is_empty() && (stacks.is_none() || matches!(cause, Cause::Refine { .. })) {
+    if events.is_empty() && stacks.is_none() {
         return Record::of_marks(marks);
     }
     let author = Author { name: clipped(&author.name), ..author.clone() };

@@ -7,11 +7,8 @@ use crowfoot_workspace::edit::{Command, OnSheet, in_few_words, join_summaries, u
 use crowfoot_workspace::{EditOptions, Outcome, Refusal};
 
 use crate::dialogs::Confirm;
-use crate::edits::Edited;
+use crate::edits::{Edited, MOST_CARDS_AT_ONCE};
 use crate::{Action, App};
-
-/// More than this are dropped in the background.
-const MOST_DROPPED_AT_ONCE: usize = 20;
 
 /// What Delete takes away.
 #[derive(Clone, Default)]
@@ -86,16 +83,8 @@ impl App {
 
     fn remove(&mut self, doomed: Doomed, cascades: bool) {
         let again = doomed.clone();
-        if doomed.cards.len() > MOST_DROPPED_AT_ONCE {
-            self.edit_slowly(
-                "Dropping tables",
-                move |sheet, _| doomed.remove(sheet, cascades),
-                |app, outcome| app.report_removal(again, outcome),
-            );
-        } else {
-            let outcome = self.edit(|sheet| doomed.remove(sheet, cascades));
-            self.report_removal(again, outcome);
-        }
+        let (cards, change) = (doomed.cards.clone(), move |sheet: &mut OnSheet| doomed.remove(sheet, cascades));
+        self.edit_cards("Dropping tables", &cards, change, |app, outcome| app.report_removal(again, outcome));
     }
 
     /// If only dependents stand in the way, offers to drop those too.
@@ -103,7 +92,7 @@ impl App {
         let would_cascade = |app: &App| {
             let sheet = app
                 .tab()
-                .filter(|_| doomed.cards.len() <= MOST_DROPPED_AT_ONCE)
+                .filter(|_| doomed.cards.len() <= MOST_CARDS_AT_ONCE)
                 .map(|tab| (tab.state.diagram.clone(), tab.context()));
             sheet.is_none_or(|(mut diagram, context)| {
                 doomed.remove(&mut OnSheet { diagram: &mut diagram, context }, true).is_ok()

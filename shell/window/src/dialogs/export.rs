@@ -83,7 +83,7 @@ impl Request {
         match self.format.export(&diagram, folder, scene)? {
             Exported::Text { text, warning } => {
                 losses.extend(warning);
-                out.write_all(text.as_bytes())?;
+                write!(out, "{text}")?;
             }
             Exported::Png(scene) => scene.write_png(out)?,
             Exported::Journal => workspace.export_journal(self.id, out)?,

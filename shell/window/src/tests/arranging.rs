@@ -27,6 +27,21 @@ fn a_drag_is_one_step_and_escape_cancels_it() {
 }
 
 #[test]
+fn nudges_of_a_hub_add_up_though_they_are_stored_in_the_background() {
+    let children = (0..160).map(|number| format!("CREATE TABLE child_{number} (hub_id int REFERENCES hub);"));
+    let mut person = Person::with(&format!("CREATE TABLE hub (id int PRIMARY KEY); {}", children.collect::<String>()));
+    person.selects(&["hub"]);
+    let (before, start) = (person.diagram(), person.card("hub").min);
+    (0..3).for_each(|_| person.harness.key_press(Key::ArrowDown));
+    person.wait();
+    assert_eq!(person.card("hub").min, Point::new(start.x, start.y + 24));
+    person.press(Key::Delete);
+    assert_eq!((person.last_step(), person.view().picture().lines().count()), ("Drop hub".to_owned(), 0));
+    (0..4).for_each(|_| person.chord(COMMAND, Key::Z));
+    assert_eq!(person.diagram(), before);
+}
+
+#[test]
 fn a_marquee_selects_and_the_selection_is_nudged_and_aligned() {
     let mut person = Person::with(LIBRARY);
     person.pins_inspector();

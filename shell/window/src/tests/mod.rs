@@ -110,7 +110,7 @@ impl Person {
             assert!(start.elapsed() < PATIENCE, "the app never came to rest");
             self.harness.step();
             let app = self.app();
-            let is_working = !app.jobs.running.is_empty();
+            let is_working = app.is_working();
             calm_frames = if is_working || app.view().is_some_and(View::is_flying) { 0 } else { calm_frames + 1 };
             if is_working {
                 std::thread::sleep(Duration::from_millis(10));

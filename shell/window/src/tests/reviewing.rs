@@ -31,12 +31,12 @@ fn a_lint_finding_is_visited_ignored_and_fixed() {
 #[test]
 fn marks_follow_an_edit() {
     let mut person = Person::with("CREATE TABLE prices (id bigint PRIMARY KEY)");
-    let clean = person.view().scene.svg();
+    let clean = person.view().scene.svg().to_string();
     person.runs("ALTER TABLE prices DROP CONSTRAINT prices_pkey");
-    let marked = person.view().scene.svg();
+    let marked = person.view().scene.svg().to_string();
     person.clicks("1 warning");
     person.clicks("Ignore");
-    assert!(marked != clean && person.view().scene.svg().len() < marked.len());
+    assert!(marked != clean && person.view().scene.svg().to_string().len() < marked.len());
 }
 
 #[test]

@@ -61,7 +61,8 @@ pub fn is_diagram_file(start: &[u8]) -> bool {
 pub fn write(diagram: &Diagram, folder: &Path) -> String {
     let mut diagram = diagram.clone();
     diagram.properties.origin.iter_mut().for_each(|origin| origin::make_relative(origin, folder));
-    print::spread(&serde_json::json!(Written { crowfoot_diagram: VERSION, diagram: &diagram }))
+    let written = Written { crowfoot_diagram: VERSION, diagram: &diagram };
+    print::spread(&serde_json::to_string(&written).expect("a diagram's maps have text for keys"))
 }
 
 /// With the file's `folder`, a relative path to the diagram's source becomes absolute.

@@ -32,6 +32,21 @@ fn a_change_to_one_column_changes_one_line() {
 }
 
 #[test]
+fn punctuation_in_text_is_left_alone() {
+    let mut random = fastrand::Rng::with_seed(4);
+    for _ in 0..200 {
+        let mut diagram = diagram();
+        let pieces = ["\\", "\"", "{", "}", "[", "]", ",", ":", "é", "\n", "id"];
+        let comment: String = (0..8).map(|_| pieces[random.usize(..pieces.len())]).collect();
+        let id = diagram.schema.find_table("node").unwrap().id;
+        diagram.schema.tables.update(id, |table| table.columns[0].comment = Some(comment));
+        let written = write(&diagram, Path::new("."));
+        assert_eq!(written.lines().count(), text().lines().count());
+        assert_eq!(read(written.as_bytes(), None), Ok(diagram));
+    }
+}
+
+#[test]
 fn byte_order_marks_and_line_ends_make_no_difference() {
     let text = text();
     let windows = format!("\u{feff}{}", text.replace('\n', "\r\n"));

@@ -1,24 +1,29 @@
 //! The dictionary as one page that needs no other file and no network.
 
+use std::fmt::{self, Display};
+
 use crowfoot_schema::Diagram;
+use itertools::Itertools;
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 
 use super::{Cell, Grid, Section, overview, printable, sections};
 
 /// `picture` is the diagram as an `<svg>` element.
-pub fn html(diagram: &Diagram, picture: &str) -> String {
+pub fn html(diagram: &Diagram, picture: impl Display) -> impl Display {
     let sections = sections(&diagram.schema);
-    let picture = picture.find("<svg").map_or("", |start| &picture[start..]);
-    format!(
-        include_str!("page.html"),
-        title = text(&diagram.properties.name),
-        overview = overview(&diagram.schema),
-        style = include_str!("page.css"),
-        script = include_str!("page.js"),
-        contents = sections.iter().map(|section| link(&section.title) + "\n").collect::<String>(),
-        picture = picture,
-        sections = sections.iter().map(section).collect::<String>(),
-    )
+    fmt::from_fn(move |out| {
+        write!(
+            out,
+            include_str!("page.html"),
+            title = text(&diagram.properties.name),
+            overview = overview(&diagram.schema),
+            style = include_str!("page.css"),
+            script = include_str!("page.js"),
+            contents = sections.iter().map(|section| link(&section.title) + "\n").format(""),
+            picture = picture,
+            sections = sections.iter().map(section).format(""),
+        )
+    })
 }
 
 fn text(plain: &str) -> String {

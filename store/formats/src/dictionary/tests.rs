@@ -84,7 +84,7 @@ fn mermaid_shows_keys_and_cardinality() {
 #[test]
 fn markup_in_a_name_stays_text() {
     let odd = diagram("CREATE TABLE \"</section><script>x\" (\"a|b\n`\u{1b}<i>\" int)");
-    let page = html(&odd, "<?xml?><svg></svg>");
+    let page = html(&odd, "<svg></svg>").to_string();
     assert_eq!(
         [page.matches("<script>").count(), page.matches("</section>").count(), page.matches("<i>").count()],
         [1, 1, 0]

@@ -13,24 +13,24 @@ use crate::json::{Json, Style, object};
 use crate::{FORMAT, driver};
 
 pub fn export(schema: &Schema) -> String {
-    document(&[Connection::new("default", schema)], Vec::new())
+    document(vec![Connection::new("default", schema)], Vec::new())
 }
 
 /// The connections `old` and `new`, and one comparison for each SQL schema. Objects pair up by name.
 pub fn export_comparison(old: &Schema, new: &Schema) -> String {
     let (old, new) = (Connection::new("old", old), Connection::new("new", new));
     let comparisons = comparison::comparisons(&old, &new);
-    document(&[new, old], comparisons)
+    document(vec![new, old], comparisons)
 }
 
 /// `connections` are in the order of their names.
-fn document(connections: &[Connection], comparisons: Vec<Json>) -> String {
-    let (models, relationships) = relations::mappings(connections);
+fn document(connections: Vec<Connection>, comparisons: Vec<Json>) -> String {
+    let (models, relationships) = relations::mappings(&connections);
     let links = relations::links(connections.iter().flat_map(|connection| &connection.tables), &relationships);
     let root = object! {
         "format": FORMAT, "version": "2.0", "source": SOURCE, "note": Json::Null,
         "generator": object! { "name": "crowfoot", "orm": Json::Null },
-        "connections": Json::from_iter(connections.iter().map(Connection::to_json)),
+        "connections": Json::from_iter(connections.into_iter().map(Connection::into_json)),
         "models": by_id(models), "relationships": relationships, "links": links, "comparisons": by_id(comparisons),
         "derivedLinks": Json::empty_array(), "diagnostics": Json::empty_array(), "migrations": Json::empty_array(),
         "inferredAssociations": Json::empty_array(),
@@ -84,7 +84,7 @@ impl<'a> Connection<'a> {
         Json::from(parts).to_text(Style::Compact)
     }
 
-    fn to_json(&self) -> Json {
+    fn into_json(self) -> Json {
         let features = FEATURES.iter().map(|&feature| {
             (feature, if matches!(feature, "models" | "relationships") { "not_applicable" } else { "complete" })
         });
@@ -95,7 +95,7 @@ impl<'a> Connection<'a> {
         object! {
             "id": self.id(), "name": self.name, "driver": driver(self.schema.dialect),
             "defaultSchema": self.schema.dialect.default_schema(),
-            "coverage": object! { "database": coverage, "declared": Json::Null }, "tables": self.tables.clone(),
+            "coverage": object! { "database": coverage, "declared": Json::Null }, "tables": self.tables,
         }
     }
 }

@@ -17,7 +17,7 @@ const SHOP: &str = "
     CREATE TABLE users (id int PRIMARY KEY, name text);
     CREATE TABLE orders (id int PRIMARY KEY, user_id int REFERENCES users, total int);";
 
-const PLAIN: &EditOptions = &EditOptions { expected_revision: None, dry_run: false, key: None, refines: None };
+const PLAIN: &EditOptions = &EditOptions { expected_revision: None, dry_run: false, key: None };
 
 fn me() -> Author {
     Author::person()

@@ -53,18 +53,6 @@ fn options_guard_rehearse_and_recognise_an_edit() {
 }
 
 #[test]
-fn a_refinement_is_undone_with_its_step_or_dropped_if_it_comes_too_late() {
-    let store = Store::new();
-    let start = store.state().diagram.clone();
-    let refining = EditOptions { refines: Some(store.edit("users", add("a"))), ..EditOptions::default() };
-    store.workspace.record_probe(store.id, &Author::agent("robot", None), "Count rows").unwrap();
-    let refined = store.edit_as(&me(), &refining, "orders", add("b")).unwrap().after;
-    assert_eq!(store.undo().unwrap().after, start);
-    assert_eq!(store.redo().unwrap().after, refined);
-    assert_eq!(store.edit_as(&me(), &refining, "orders", add("c")).unwrap().step, None);
-}
-
-#[test]
 fn long_work_is_merged_with_what_was_done_meanwhile() {
     let store = Store::new();
     let (base, mut result) = (store.state().diagram.clone(), store.state().diagram.clone());

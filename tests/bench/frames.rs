@@ -165,7 +165,8 @@ fn on_one_table(window: &mut Window, id: TableId, name: &str, record: &mut dyn F
     let mut deleting = window.perform(Action::Delete);
     if window.view().picture().card(id).is_some() {
         // It asks whether to drop the views too.
-        deleting = deleting.worst(window.press(Key::Enter));
+        (0..2).for_each(|_| _ = window.press(Key::Tab));
+        deleting = deleting.worst(window.press(Key::Space));
     }
     assert!(window.view().picture().card(id).is_none());
     record("delete {}", vec![deleting]);

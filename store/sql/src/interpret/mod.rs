@@ -12,6 +12,7 @@ mod find;
 mod indexes;
 mod inheritance;
 mod lookup;
+mod missing;
 mod references;
 mod rename;
 mod routines;

@@ -5,7 +5,8 @@ use std::sync::Arc;
 use crowfoot_schema::*;
 use itertools::Itertools;
 
-use super::find::{Target, missing};
+use super::find::Target;
+use super::missing::missing;
 use super::{Interpreter, Result, unless};
 use crate::mentions::replaced;
 use crate::statement::*;

@@ -87,7 +87,7 @@ impl Interpreter {
         let Some(name) = found.unknown_columns.first() else { return Ok(()) };
         let tables = found.found.iter().filter_map(|mention| mention.target.table()).unique();
         let known = tables.flat_map(|table| self.schema.columns_of(table)).map(|column| &column.name);
-        self.object_to(super::find::missing(ErrorKind::UndefinedColumn, format!("column \"{name}\""), name, known))
+        self.object_to(super::missing::missing(ErrorKind::UndefinedColumn, format!("column \"{name}\""), name, known))
     }
 }
 

@@ -1,0 +1,128 @@
+//! The keys, checks, indexes and partition bounds that a table's rows must newly suit.
+
+use std::sync::Arc;
+
+use crowfoot_schema::*;
+use itertools::Itertools;
+
+use crate::impact::evidence::{Note, Test};
+use crate::impact::model::{Nulls, partitions};
+use crate::impact::walk::Analyser;
+
+impl Analyser<'_> {
+    pub(super) fn follow_constraints(&mut self, before: &Table, table: &Table, converted: &[ColumnId]) {
+        let mut rows = self.own_rows(table.id);
+        let is_new = |constraint: &&Constraint| {
+            !constraint.not_valid && before.constraint(constraint.id).is_none_or(|old| old.not_valid)
+        };
+        let is_converted = |columns: &[ColumnId]| columns.iter().any(|it| converted.contains(it));
+        if self.enforces_keys() || self.dialect == Dialect::Postgres {
+            let is_due = |key: &&Constraint| {
+                is_new(key) || (!key.not_valid && is_converted(key.columns()) && self.dialect == Dialect::Postgres)
+            };
+            for key in table.foreign_keys().map(|(key, _)| key).filter(is_due).collect_vec() {
+                let whole = if self.is_partitioned(table) { self.rows(table.id) } else { rows.clone() };
+                self.require_parents(table, key, &whole, None);
+            }
+        }
+        if rows.is_empty() {
+            return;
+        }
+        for column in table.columns.iter().filter(|it| before.column(it.id).is_none_or(|old| old.nullable)) {
+            if self.forbids_null(column) {
+                self.require_not_null(table, column, &rows, None);
+                rows.columns.entry(self.key(&column.name)).and_modify(|content| content.nulls = Nulls::None);
+            }
+        }
+        let sorts_anew = |new: &&Column| {
+            before.column(new.id).is_some_and(|old| old.collation != new.collation)
+                || (self.statement_text().has_run("convert to") && new.data_type.family() == TypeFamily::Text)
+        };
+        let changed =
+            table.columns.iter().filter(sorts_anew).map(|it| it.id).chain(converted.iter().copied()).collect_vec();
+        self.require_all(table, &changed, &rows, None);
+        for constraint in table.constraints.iter().filter(is_new).filter(|it| !is_converted(it.columns())) {
+            self.require_check(table, constraint, &rows, None);
+            self.require_exclusion(table, constraint, &rows);
+            let takes_index = before.indexes.iter().any(|index| {
+                index.unique && index.columns().eq(constraint.columns().iter().copied()) && index.predicate.is_none()
+            });
+            self.key_uniqueness(table, constraint)
+                .iter()
+                .filter(|_| !takes_index)
+                .for_each(|unique| self.require_unique(table, unique, &rows));
+        }
+        for index in table.indexes.iter().filter(|index| before.indexes.iter().all(|old| old.id != index.id)) {
+            match index.unique {
+                true => self.require_unique(table, &self.index_uniqueness(table, index), &rows),
+                false => self.require_indexable(table, index, &rows),
+            }
+        }
+        self.set_rows(table.id, rows);
+        self.follow_referrers(table, converted);
+    }
+
+    /// The foreign keys that refer to converted columns are checked again.
+    fn follow_referrers(&mut self, table: &Table, converted: &[ColumnId]) {
+        let keys = if converted.is_empty() || self.dialect != Dialect::Postgres {
+            Vec::new()
+        } else {
+            self.interpreter.keys_to(table.id)
+        };
+        for (child, key) in keys {
+            let is_converted =
+                key.relation().is_some_and(|it| it.parent_columns.iter().any(|it| converted.contains(it)));
+            if let Some(child) = self.table(child).filter(|_| is_converted && !key.not_valid) {
+                self.require_parents(&child, &key, &self.rows(child.id), None);
+            }
+        }
+    }
+
+    /// A table that has just become a partition.
+    pub(super) fn follow_attachment(&mut self, table: &Arc<Table>) {
+        let Some((own, parent)) = table.partition_of.as_ref().and_then(|own| Some((own, self.table(own.parent)?)))
+        else {
+            return;
+        };
+        let (name, rows) = (table.name.short(self.dialect), self.rows(table.id));
+        self.require_bound(
+            table,
+            self.path_condition(table),
+            &rows,
+            None,
+            &format!("rows of {name} outside its bounds"),
+        );
+        parent.foreign_keys().for_each(|(key, _)| self.require_parents(&parent, key, &rows, None));
+        if partitions::is_empty_range(&own.bound) {
+            self.report(Note::failure("42P17", format!("the range of {name} is empty")).on(parent.id));
+        }
+        for sibling in self.partitions(&parent).iter().filter(|it| it.id != table.id) {
+            let (Some(other), other_name) = (&sibling.partition_of, sibling.name.short(self.dialect)) else { continue };
+            let overlaps = match partitions::overlap(&own.bound, &other.bound) {
+                Some(overlaps) => {
+                    if overlaps {
+                        Test::Always
+                    } else {
+                        Test::Never
+                    }
+                }
+                None => Test::Untold("the bounds cannot be compared".into()),
+            };
+            self.report(
+                Note::failure("42P17", format!("the bounds of {name} overlap those of {other_name}"))
+                    .on(parent.id)
+                    .when(overlaps),
+            );
+            if partitions::is_default(&other.bound) {
+                let outside = self.bound_condition(table).map(|inside| format!("NOT {inside}"));
+                self.require_bound(
+                    sibling,
+                    outside,
+                    &self.rows(sibling.id),
+                    None,
+                    &format!("rows of {other_name} that belong in {name}"),
+                );
+            }
+        }
+    }
+}

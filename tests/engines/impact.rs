@@ -153,9 +153,15 @@ fn judge(dialect: Dialect, base: &str, sql: &str) -> Vec<String> {
     faults
 }
 
-fn judge_all(dialect: Dialect, sample: &str) {
+const POSTGRES: &str = include_str!("../samples/impact/postgres.sql");
+
+fn base_and_migrations(sample: &str) -> (&str, Vec<&str>) {
     let (base, migrations) = sample.split_once("-- migrations\n").unwrap();
-    let migrations: Vec<_> = migrations.lines().collect();
+    (base, migrations.lines().collect())
+}
+
+fn judge_all(dialect: Dialect, sample: &str) {
+    let (base, migrations) = base_and_migrations(sample);
     let judge_part = |part: &[&str]| part.iter().flat_map(|sql| judge(dialect, base, sql)).collect::<Vec<_>>();
     let faults: Vec<_> = std::thread::scope(|scope| {
         let parts: Vec<_> =
@@ -167,7 +173,7 @@ fn judge_all(dialect: Dialect, sample: &str) {
 
 #[test]
 fn postgres_does_what_was_predicted() {
-    judge_all(Dialect::Postgres, include_str!("../samples/impact/postgres.sql"));
+    judge_all(Dialect::Postgres, POSTGRES);
 }
 
 #[test]
@@ -190,4 +196,117 @@ fn a_cast_or_an_operator_that_a_user_defined_is_never_run() {
     );
     let impact = counted(&database, &read(&database), "ALTER TABLE t ADD CHECK (n ### 1)");
     assert_eq!(impact.summary().fails, None, "{}", impact.report());
+}
+
+#[test]
+fn no_answer_is_wrong_for_random_migrations() {
+    const BASE: &str = "CREATE TABLE p (a int PRIMARY KEY, b text, c int); CREATE TABLE q (a int, b text, c int REFERENCES p ON DELETE CASCADE);
+        INSERT INTO p VALUES (1, '01', NULL), (2, '1', 70000), (3, NULL, 2); INSERT INTO q VALUES (1, 'x', 1), (1, NULL, NULL), (9, '7', 2);";
+    const STEPS: [&str; 14] = [
+        "UPDATE T SET C = '#' WHERE C IS NULL",
+        "UPDATE T SET d = C",
+        "DELETE FROM T WHERE C IS NULL",
+        "DELETE FROM T WHERE a = #",
+        "INSERT INTO T (a, c) VALUES (#, 3)",
+        "ALTER TABLE T ADD IF NOT EXISTS d text",
+        "ALTER TABLE T ADD IF NOT EXISTS d text; UPDATE T SET d = c; ALTER TABLE T DROP c",
+        "ALTER TABLE T ALTER C SET NOT NULL",
+        "ALTER TABLE T ALTER b TYPE int USING b::int",
+        "ALTER TABLE T ALTER C TYPE smallint",
+        "ALTER TABLE T ADD UNIQUE (C)",
+        "ALTER TABLE T ADD CHECK (a <> #)",
+        "ALTER TABLE q ADD FOREIGN KEY (a) REFERENCES p",
+        "CREATE TABLE IF NOT EXISTS copy_# AS SELECT * FROM T",
+    ];
+    let database = TestDatabase::with(Dialect::Postgres, BASE);
+    for seed in 0..40 {
+        let mut random = fastrand::Rng::with_seed(seed);
+        let mut step = || {
+            let [table, column, number] =
+                [&["p", "q"][..], &["a", "b", "c"], &["1", "3", "9"]].map(|all| *random.choice(all).unwrap());
+            let words = random.choice(STEPS).unwrap().replace('#', number);
+            words
+                .replace(" T ", &format!(" {table} "))
+                .replace("M T", &format!("M {table}"))
+                .replace("(C)", &format!("({column})"))
+                .replace(" C ", &format!(" {column} "))
+                .replace("= C", &format!("= {column}"))
+        };
+        let sql = format!("{}; {}; {};", step(), step(), step());
+        database.run(&format!("DROP SCHEMA public CASCADE; CREATE SCHEMA public; {BASE}"));
+        let schema = read(&database);
+        let (blind, impact, old) =
+            (uncounted(&schema, &sql).summary(), counted(&database, &schema, &sql), values(&database, &schema));
+        let fails = database.try_run(&sql).is_err();
+        let loses = (!fails).then(|| loses_data(&database, &impact, &old));
+        for summary in [blind, impact.summary()] {
+            let is_right =
+                summary.fails != Some(!fails) && loses.is_none_or(|loses| summary.loses_data != Some(!loses));
+            assert!(
+                is_right,
+                "seed {seed}: {sql}\nfails: {fails}, loses data: {loses:?}\n{summary:?}\n{}",
+                impact.report()
+            );
+        }
+    }
+}
+
+#[test]
+fn the_engine_judges_expressions_that_no_row_tests() {
+    let database = TestDatabase::with(Dialect::Postgres, base_and_migrations(POSTGRES).0);
+    let schema = read(&database);
+    let view = "CREATE OR REPLACE VIEW pet_names AS SELECT id, name, name::varchar(40) AS owner";
+    for sql in [
+        "ALTER TABLE pets ADD CHECK (chip > 5) NOT VALID",
+        "ALTER TABLE pets ADD CHECK (spare > 5) NOT VALID",
+        "CREATE INDEX ON owners (id) WHERE vip = true",
+        "CREATE INDEX ON visits (lower(starts))",
+        "CREATE TABLE cages (size int CHECK (size + 0 <> ''))",
+        "CREATE TABLE cages (spot point, pet pets, CHECK ((pet).id > 0 AND spot[0] > 0))",
+        "ALTER TABLE pets ALTER chip SET DEFAULT new_chip()",
+        "ALTER TABLE pets ALTER chip SET DEFAULT inet_client_addr()",
+        "CREATE VIEW both_ids AS SELECT id FROM pets JOIN owners ON owners.id = owner_id",
+        &format!("{view}, chip FROM pets"),
+        &format!("{view} FROM (SELECT id::bigint, name FROM pets) AS wide"),
+    ] {
+        let (impact, ran) = (counted(&database, &schema, sql), database.try_run(&format!("BEGIN; {sql}; ROLLBACK;")));
+        assert_eq!(impact.summary().fails, Some(ran.is_err()), "{sql}: {ran:?}\n{}", impact.report());
+    }
+}
+
+#[test]
+fn a_default_from_a_function_that_no_schema_lists_may_rewrite() {
+    let database = TestDatabase::with(Dialect::Postgres, "CREATE TABLE t (n int); INSERT INTO t VALUES (1);");
+    let schema = read(&database);
+    for (call, rewritten) in [("pg_database_size('postgres')", &["t"][..]), ("pg_backend_pid()", &[])] {
+        let sql = format!("ALTER TABLE t ADD size bigint DEFAULT {call}");
+        assert_eq!(uncounted(&schema, &sql).summary().rewrites, None);
+        assert_eq!(counted(&database, &schema, &sql).summary().rewrites.unwrap(), rewritten);
+    }
+}
+
+#[test]
+fn a_timestamp_gets_its_zone_without_a_rewrite_only_in_utc() {
+    for (zone, start) in [
+        ("UTC", ""),
+        ("Europe/Berlin", ""),
+        ("Europe/Berlin", "SET TIME ZONE 'Etc/UTC';"),
+        ("Europe/Berlin", "SET LOCAL timezone = 'UTC';"),
+        ("Europe/Berlin", "SET timezone = 'UTC'; SET TIME ZONE LOCAL;"),
+        ("UTC", "SET TIME ZONE 'Europe/London';"),
+        ("UTC", "SET TIME ZONE -5; RESET timezone;"),
+    ] {
+        let database = TestDatabase::with(
+            Dialect::Postgres,
+            "CREATE TABLE t (at timestamp); INSERT INTO t VALUES ('2024-01-01');",
+        );
+        database.run(&format!("ALTER DATABASE {} SET timezone = '{zone}';", database.name()));
+        let (schema, sql) = (read(&database), format!("{start} ALTER TABLE t ALTER at TYPE timestamptz;"));
+        let (blind, impact, before) =
+            (uncounted(&schema, &sql).summary(), counted(&database, &schema, &sql), files(&database));
+        database.run(&sql);
+        let rewritten = Vec::from_iter((files(&database) != before).then(|| "t".to_owned()));
+        assert!(blind.rewrites.is_none_or(|said| said == rewritten), "{zone}: {sql}");
+        assert_eq!(impact.summary().rewrites, Some(rewritten), "{zone}: {sql}\n{}", impact.report());
+    }
 }

@@ -113,12 +113,83 @@ fn text_that_followed_renames_still_means_the_same() {
 #[test]
 fn refusals_have_the_engines_codes() {
     let script = include_str!("../samples/postgres/refusals.sql");
-    let statements = Vec::from_iter(parse(script, POSTGRES).into_iter().map(|it| it.text));
+    assert_same_refusals(&Vec::from_iter(parse(script, POSTGRES).into_iter().map(|it| it.text)));
+}
+
+/// Each statement is refused by both, with the same code, or by neither.
+fn assert_same_refusals(statements: &[String]) {
     let (database, mut interpreter) = (TestDatabase::new(POSTGRES), Interpreter::new(Schema::new(POSTGRES)));
-    let codes = statements.iter().zip(attempt(&database, &statements));
+    let codes = statements.iter().zip(attempt(&database, statements));
     let both = codes.map(|(statement, theirs)| (statement, interpret(&mut interpreter, statement), theirs));
     assert_eq!(Vec::from_iter(both.filter(|(_, ours, theirs)| ours != theirs)), []);
     assert_same(interpreter.schema(), &database, "");
+}
+
+#[test]
+fn partitions_overlap_where_the_engine_says_so() {
+    let keys: [(&str, &[&str]); 4] = [
+        ("bigint", &["MINVALUE", "-5", "'9'", "10", "9007199254740992", "'9007199254740993'", "MAXVALUE"]),
+        ("numeric", &["-1.5", "'-1.25'", "0", "0.10", "1"]),
+        ("date", &["MINVALUE", "'2024-01-01'", "'2024-02-01'", "'2025-01-01'"]),
+        (
+            "timestamptz",
+            &[
+                "'2024-03-01 00:00:00+01'",
+                "'2024-02-29 23:00:00+00'",
+                "'2024-02-29 23:30:00+00'",
+                "'2024-04-01 00:00:00+02'",
+            ],
+        ),
+    ];
+    let (mut random, mut statements) = (fastrand::Rng::with_seed(1), Vec::new());
+    for parent in 0..24 {
+        let (strategy, (data_type, values)) = match parent % 6 {
+            4 => ("LIST", ("text", &["'1'", "'01'", "'NULL'", "NULL", "'a'", "'A'"][..])),
+            5 => (
+                "HASH",
+                (
+                    "int",
+                    &["2, REMAINDER 0", "4, REMAINDER 1", "4, REMAINDER 2", "8, REMAINDER 3", "8, REMAINDER 5"][..],
+                ),
+            ),
+            kind => ("RANGE", keys[kind]),
+        };
+        statements.push(format!("CREATE TABLE p{parent} (a {data_type}) PARTITION BY {strategy} (a)"));
+        for _ in 0..16 {
+            let [first, second] = [(); 2].map(|()| random.choice(values).unwrap());
+            let name = format!("p{parent}_{}", statements.len());
+            let bound = match strategy {
+                _ if random.u8(..8) == 0 => "DEFAULT".to_owned(),
+                "LIST" => format!("FOR VALUES IN ({first}, {second})"),
+                "HASH" => format!("FOR VALUES WITH (MODULUS {first})"),
+                _ => format!("FOR VALUES FROM ({first}) TO ({second})"),
+            };
+            statements.push(format!("CREATE TABLE {name} PARTITION OF p{parent} {bound}"));
+            statements.push(format!("DROP TABLE IF EXISTS p{parent}_{}", statements.len() - random.usize(1..3)));
+        }
+    }
+    assert_same_refusals(&statements);
+}
+
+#[test]
+fn a_change_of_type_is_refused_only_where_the_engine_has_no_cast() {
+    let types = "smallint,bigint,numeric,real,money,boolean,text,char(3),name,bytea,bit(3),varbit,date,time,timetz,timestamp,\
+        timestamptz,interval,uuid,json,jsonb,xml,inet,cidr,macaddr,macaddr8,tsvector,oid,regclass,regconfig,point,box,\
+        int4range,int[],text[],mood,whole";
+    let mut statements = vec!["CREATE TYPE mood AS ENUM ()".to_owned(), "CREATE DOMAIN whole AS int".to_owned()];
+    for (from, to) in types.split(',').flat_map(|from| types.split(',').map(move |to| (from, to))) {
+        statements.push(format!(
+            "DO $$ BEGIN CREATE TABLE t (a {from}); ALTER TABLE t ALTER a TYPE {to}; DROP TABLE t; END $$"
+        ));
+    }
+    let (database, mut interpreter) = (TestDatabase::new(POSTGRES), Interpreter::new(Schema::new(POSTGRES)));
+    let codes = statements.iter().zip(attempt(&database, &statements));
+    let both =
+        Vec::from_iter(codes.map(|(statement, theirs)| (statement, interpret(&mut interpreter, statement), theirs)));
+    assert_eq!(Vec::from_iter(both.iter().filter(|(_, ours, theirs)| *ours != "ok" && ours != theirs)), [&both[0]; 0]);
+    let refused = |(_, ours, theirs): &&(_, &str, String)| (*ours != "ok", theirs != "ok");
+    let counts = [(true, true), (false, true)].map(|wanted| both.iter().filter(|it| refused(it) == wanted).count());
+    assert!(counts[0] > 9 * counts[1], "{counts:?}");
 }
 
 /// `T` is a table, `V` a view, `C` a column, `K` a constraint or an index, and `?` is `CASCADE` or nothing.

@@ -1,11 +1,14 @@
 //! DDL in: each dialect lowers to one statement type, which one interpreter applies. Knows nothing of connections.
 
+pub mod bounds;
+pub mod casts;
 pub mod detect;
 mod dialects;
 mod error;
 mod interpret;
 mod mentions;
 mod parse;
+pub mod phrase;
 mod postgres;
 pub mod quote;
 mod reader;

@@ -123,7 +123,8 @@ impl Reader {
     }
 
     fn apply(&mut self, file: &str, located: &Located) {
-        let statement = &located.statement;
+        let body = self.interpreter.called_body(&located.statement);
+        let statement = body.as_ref().unwrap_or(&located.statement);
         if self.is_ignored(statement) {
             return self.skip("bookkeeping");
         }

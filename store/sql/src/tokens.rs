@@ -68,6 +68,9 @@ impl Token<'_> {
         match self.kind {
             TokenKind::Word if self.dialect == Dialect::Postgres => Some(self.text.to_ascii_lowercase().into()),
             TokenKind::Word => Some(self.text.into()),
+            TokenKind::QuotedName if self.has_code_points() => {
+                Some(with_code_points(&self.text.get(3..self.text.len() - 1)?.replace("\"\"", "\"")).into())
+            }
             TokenKind::QuotedName => {
                 let (inside, close) = (self.text.get(1..self.text.len() - 1)?, self.text.get(self.text.len() - 1..)?);
                 Some(if inside.contains(close) {
@@ -94,8 +97,31 @@ impl Token<'_> {
         if self.dialect.is_mysql_family() || self.text.starts_with(['e', 'E']) {
             return Some(unescape(inside, quote, self.dialect));
         }
-        Some(inside.replace("''", "'"))
+        let value = inside.replace("''", "'");
+        Some(if self.has_code_points() { with_code_points(&value) } else { value })
     }
+
+    fn has_code_points(&self) -> bool {
+        self.text.starts_with(['u', 'U'])
+    }
+}
+
+/// The inside of PostgreSQL's `U&'d\0061t\+000061'`.
+fn with_code_points(mut rest: &str) -> String {
+    let mut units: Vec<u16> = Vec::new();
+    while let Some((plain, escape)) = rest.split_once('\\') {
+        let digits = if escape.starts_with('+') { 1..7 } else { 0..4 };
+        let code = escape.get(digits.clone()).and_then(|digits| u32::from_str_radix(digits, 16).ok());
+        units.extend(plain.encode_utf16());
+        match code.unwrap_or('\\'.into()) {
+            // It may be half of a pair.
+            unit @ ..=0xffff => units.push(unit as u16),
+            code => units
+                .extend(char::from_u32(code).unwrap_or(char::REPLACEMENT_CHARACTER).encode_utf16(&mut [0; 2]).iter()),
+        }
+        rest = if code.is_some() { &escape[digits.end..] } else { escape.strip_prefix('\\').unwrap_or(escape) };
+    }
+    String::from_utf16_lossy(&units) + rest
 }
 
 pub(crate) fn is_listed(word: &[u8], list: &str) -> bool {
@@ -178,6 +204,8 @@ impl Lexer {
                 closed(Some(QuotedName), quoted(rest, 0, b'`', false))
             }
             [b'[', ..] if !mysql && !postgres => closed(Some(QuotedName), quoted(rest, 0, b']', false)),
+            [b'u' | b'U', b'&', b'\'', ..] if postgres => string(2, false),
+            [b'u' | b'U', b'&', b'"', ..] if postgres => closed(Some(QuotedName), quoted(rest, 2, b'"', false)),
             [b'e' | b'E', b'\'', ..] if postgres => string(1, true),
             [b'n' | b'N' | b'x' | b'X' | b'b' | b'B', b'\'', ..] => string(1, self.backslashes),
             [b'$', b'0'..=b'9', ..] if postgres => (Some(Variable), run(rest, 1, |byte| byte.is_ascii_digit())),
@@ -295,13 +323,14 @@ mod tests {
     fn a_string_gives_its_value() {
         let value = |text, dialect| tokens(text, dialect).next().and_then(|token| token.string()).unwrap();
         assert_eq!(value(r"E'a\n\x41\303\251\u00e9''\''", Dialect::Postgres), "a\nAéé''");
+        assert_eq!(value(r"U&'d\0061\\t\+01F600\D83D\DE00'", Dialect::Postgres), "da\\t😀😀");
         assert_eq!(value("$$it's$$", Dialect::Postgres), "it's");
         assert_eq!(value(r#""a""b\%\é''""#, Dialect::MySql), r#"a"b\%é''"#);
     }
 
     #[test]
     fn any_text_is_tokenized_to_its_end() {
-        let alphabet: Vec<char> = "aeNxu01.$@#'\"`[]\\/*- \né\u{feff}".chars().collect();
+        let alphabet: Vec<char> = "aeNxu&+01.$@#'\"`[]\\/*- \né\u{feff}".chars().collect();
         let mut random = fastrand::Rng::with_seed(1);
         for _ in 0..5_000 {
             let text: String = (0..12).filter_map(|_| random.choice(&alphabet)).collect();

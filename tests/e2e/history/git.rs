@@ -77,3 +77,22 @@ fn a_pull_that_clashes_with_unsaved_edits_is_settled_from_the_terminal() {
     home.ok(&["save", "books"]);
     assert_eq!(git(&home, &["diff"]), "");
 }
+
+#[test]
+fn a_view_of_a_column_that_the_other_branch_renamed_or_dropped_stops_the_merge() {
+    let view = "CREATE VIEW thick AS SELECT title FROM book WHERE pages > 500;";
+    let change = |home: &Home, from: &str, to: &str| {
+        let text = fs::read_to_string(home.path().join(FILE)).unwrap();
+        home.write(FILE, text.replace(from, to));
+    };
+    let dropping = two_branches("ALTER TABLE book DROP pages;", view);
+    let renaming = two_branches("CREATE TABLE shelf (id int);", view);
+    change(&renaming, "\"pages\"", "\"leaves\"");
+    git(&renaming, &["commit", "-am", "Rename"]);
+    for (home, words) in [(dropping, "needs column book.pages"), (renaming, "calls column book.leaves by another name")]
+    {
+        let merge = try_git(&home, &["merge", "theirs"]);
+        let said = String::from_utf8_lossy(&merge.stderr);
+        assert!(!merge.status.success() && said.contains(&format!("view thick {words}")), "{said}");
+    }
+}

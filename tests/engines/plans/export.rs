@@ -26,6 +26,11 @@ fn round_trip(engine: Dialect) {
             let copy = TestDatabase::with(dialect, &script);
             assert_same(&file, &read(&copy), &script);
             assert_same(&file, &parse(dialect, &script), &script);
+            if dialect == Dialect::MariaDb {
+                let methods = "SELECT table_name, index_name, index_type FROM information_schema.statistics \
+                    WHERE table_schema = database() ORDER BY binary table_name, index_name";
+                assert_eq!(copy.query(methods), original.query(methods));
+            }
             if dialect == Dialect::Postgres {
                 // PostgreSQL respells even its own spelling once more, so that is held against a restored dump.
                 let restored = is_from_catalog.then(|| TestDatabase::with(dialect, &original.dump()));

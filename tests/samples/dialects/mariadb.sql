@@ -102,3 +102,27 @@ CREATE FUNCTION letter(amount decimal(5,2)) RETURNS varchar(9) CHARSET utf8mb4 D
 DELIMITER ;
 DROP PROCEDURE fill;
 INSERT INTO pair VALUES (1, 'a\'); CREATE TABLE ghost (id int);', 2);
+CREATE TABLE tally (a int, b int, c int, d int, PRIMARY KEY (a) USING BTREE, UNIQUE KEY by_b USING BTREE (b),
+  KEY by_c (c) USING BTREE, KEY by_d (d) USING HASH) ENGINE = MEMORY;
+
+DELIMITER //
+CREATE PROCEDURE widen() BEGIN
+  IF EXISTS (SELECT * FROM information_schema.columns WHERE table_schema = DATABASE() AND table_name = 'tally' AND column_name = 'e') THEN
+    ALTER TABLE tally ADD f int;
+  ELSEIF NOT EXISTS (SELECT * FROM information_schema.tables WHERE table_schema = DATABASE() AND table_name = 'tally') THEN
+    CREATE TABLE wrong (id int);
+  ELSE
+    ALTER TABLE tally ADD e int;
+  END IF;
+END//
+CREATE PROCEDURE insist() BEGIN
+  DECLARE CONTINUE HANDLER FOR SQLEXCEPTION BEGIN END;
+  ALTER TABLE tally ADD e int;
+  ALTER TABLE tally ADD g int;
+END//
+DELIMITER ;
+CALL widen();
+CALL widen();
+CALL insist();
+DROP PROCEDURE widen;
+DROP PROCEDURE insist;

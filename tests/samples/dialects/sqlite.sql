@@ -45,3 +45,4 @@ ALTER TABLE deal DROP COLUMN song_id;
 CREATE TEMPORARY TABLE __temp__deal AS SELECT label_id FROM deal;
 DROP TABLE __temp__deal;
 CREATE TABLE copied AS SELECT id, "the title", quoted, key FROM song;
+CREATE TABLE doubled AS SELECT id, quoted, id, id FROM song;

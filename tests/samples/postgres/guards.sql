@@ -67,3 +67,13 @@ BEGIN
   PERFORM 1 FROM pg_constraint WHERE conname = 'ledger_pkey';
   IF NOT FOUND THEN ALTER TABLE ledger ADD PRIMARY KEY (id); END IF;
 END $$;
+CREATE FUNCTION keep() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RETURN NEW; END';
+CREATE TRIGGER kept BEFORE INSERT ON box FOR EACH ROW EXECUTE FUNCTION keep();
+ALTER TABLE box DISABLE TRIGGER kept;
+DO $$ BEGIN
+  IF EXISTS (SELECT 1 FROM pg_trigger WHERE tgname = 'kept' AND tgenabled <> 'D') THEN
+    CREATE TABLE wrong_state (x int);
+  ELSIF EXISTS (SELECT 1 FROM pg_trigger WHERE tgname = 'kept' AND tgenabled = 'D') THEN
+    CREATE TABLE right_state (x int);
+  END IF;
+END $$;

@@ -1,7 +1,8 @@
--- After the first four statements, PostgreSQL refuses each one.
+-- After the first five statements, PostgreSQL refuses each one.
 CREATE TYPE tone AS ENUM ('low');
 CREATE TABLE bell (id serial PRIMARY KEY, tone tone, mass int, name text, twice int GENERATED ALWAYS AS (id * 2) STORED);
 CREATE TABLE rope (bell int REFERENCES bell, hung date) PARTITION BY RANGE (hung);
+CREATE TABLE rope_2024 PARTITION OF rope FOR VALUES FROM ('2024-01-01') TO ('2025-01-01');
 CREATE VIEW masses AS SELECT mass FROM bell;
 CREATE TABLE bell (id int);
 CREATE TABLE tone (id int);
@@ -44,3 +45,8 @@ DROP SEQUENCE bell_id_seq;
 DROP FUNCTION absent();
 DROP SCHEMA public;
 UPDATE bells SET mass = 1;
+ALTER TABLE bell ALTER name TYPE integer;
+ALTER TABLE bell ALTER name TYPE tone;
+CREATE TABLE t PARTITION OF rope FOR VALUES FROM ('2024-12-01') TO (MAXVALUE);
+CREATE TABLE t PARTITION OF rope FOR VALUES FROM ('2026-01-01') TO ('2026-01-01');
+CREATE TABLE t PARTITION OF rope FOR VALUES IN ('2026-01-01');

@@ -96,3 +96,4 @@ COMMIT;
 BEGIN;
 DROP TABLE kept;
 ROLLBACK;
+CREATE TABLE spelled (U&"caf\00e9" text CHECK (U&"caf\00e9" <> U&'th\00e9'));

@@ -57,3 +57,8 @@ ALTER FUNCTION touch() RENAME TO stamp;
 ALTER TRIGGER touched ON "order" RENAME TO stamped;
 ALTER SEQUENCE buyer_id_seq RENAME TO customer_ids;
 ALTER TABLE customer DROP spare CASCADE;
+CREATE TABLE hive (id int, spare int, frames int);
+CREATE TABLE queen (id int, age int);
+CREATE VIEW reigns AS SELECT id, frames, age FROM hive JOIN queen USING (id);
+ALTER TABLE hive RENAME id TO number;
+ALTER TABLE hive DROP spare;

@@ -1,13 +1,13 @@
 //! Hazards, the tests that decide whether they come true, and the probes that those rest on.
 
 use crowfoot_schema::{ColumnId, TableId, counted};
+use crowfoot_sql::phrase::is_among;
 use indexmap::IndexMap;
 
-use super::phrase::is_among;
 use super::{Finding, Impact, Kind, Severity, Summary};
 
-/// What PostgreSQL answers to a column, an operator or a cast that does not exist.
-const FAULTY_EXPRESSION: &str = "42703 42702 42883 42804 42846";
+/// What PostgreSQL answers to a column, an operator or a cast that does not exist, and to a subquery with too many rows.
+const FAULTY_EXPRESSION: &str = "42703 42702 42883 42804 42846 42P18 21000";
 
 /// Counts the casts and operators that would run the user's own code, which no schema lists.
 const OWN_CODE: &str = "SELECT count(*) FROM (SELECT castfunc AS code FROM pg_catalog.pg_cast UNION ALL \
@@ -74,6 +74,7 @@ pub struct Hazard {
     pub finding: Finding,
     pub test: Test,
     pub sqlstate: Option<&'static str>,
+    pub is_quiet: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -81,12 +82,16 @@ struct Asked {
     probe: Probe,
     /// The engine's refusal of it means that it would refuse the statement.
     is_exact: bool,
+    /// It may apply casts or operators to values of the user's.
+    evaluates: bool,
     count: Option<Count>,
 }
 
 #[derive(Clone, Debug, Default)]
 pub struct Evidence {
     pub hazards: Vec<Hazard>,
+    /// The tables that are rewritten only if a test comes true.
+    pub rewrites: Vec<(String, Test)>,
     /// By their SQL.
     probes: IndexMap<String, Asked>,
     /// The engine lets users define casts and operators.
@@ -104,12 +109,14 @@ pub struct Note {
     pub safer: Option<String>,
     pub test: Test,
     pub sqlstate: Option<&'static str>,
+    /// Its test counts something other than affected rows, so it is listed only if it may come true, and with no count.
+    pub is_quiet: bool,
 }
 
 impl Note {
     pub fn new(kind: Kind, message: impl Into<String>) -> Self {
         let (severity, message, test) = (Severity::Warning, message.into(), Test::Always);
-        Self { kind, severity, table: None, column: None, message, safer: None, test, sqlstate: None }
+        Self { kind, severity, table: None, column: None, message, safer: None, test, sqlstate: None, is_quiet: false }
     }
 
     pub fn failure(sqlstate: &'static str, message: impl Into<String>) -> Self {
@@ -126,6 +133,10 @@ impl Note {
 
     pub fn when(self, test: Test) -> Self {
         Self { test, ..self }
+    }
+
+    pub fn quiet(self) -> Self {
+        Self { is_quiet: true, ..self }
     }
 
     pub fn safer(self, way: impl Into<String>) -> Self {
@@ -210,9 +221,18 @@ impl Test {
 
 impl Evidence {
     pub fn ask(&mut self, probe: Probe, is_exact: bool) -> Test {
-        let entry = self.probes.entry(probe.sql.clone());
+        let evaluates = probe.holds_expression || probe.sql.contains("CAST(");
+        self.add(Asked { probe, is_exact, evaluates, count: None })
+    }
+
+    pub fn ask_catalog(&mut self, probe: Probe) -> Test {
+        self.add(Asked { probe, is_exact: false, evaluates: false, count: None })
+    }
+
+    fn add(&mut self, asked: Asked) -> Test {
+        let entry = self.probes.entry(asked.probe.sql.clone());
         let number = entry.index();
-        entry.or_insert(Asked { probe, is_exact, count: None });
+        entry.or_insert(asked);
         Test::Finds(number)
     }
 
@@ -240,12 +260,11 @@ impl Impact {
 
     /// Runs the probes that are needed, each at most once.
     pub fn count(&mut self, mut run: impl FnMut(&Probe) -> Count) {
-        let Evidence { hazards, probes, may_run_own_code, own_code } = &mut self.evidence;
+        let Evidence { hazards, probes, may_run_own_code, own_code, .. } = &mut self.evidence;
         let mut has_failed = false;
         for hazard in hazards.iter() {
             let mut count = |asked: &Asked| {
-                let evaluates = asked.probe.holds_expression || asked.probe.sql.contains("CAST(");
-                if *may_run_own_code && evaluates {
+                if *may_run_own_code && asked.evaluates {
                     match own_code.get_or_insert_with(|| run(&own_code_probe())) {
                         Count::Rows(0) => {}
                         unknown @ Count::Unknown(_) => return unknown.clone(),
@@ -289,6 +308,13 @@ impl Impact {
     pub fn summary(&self) -> Summary {
         let mut summary = Summary { fails: Some(false), loses_data: Some(false), ..self.settled.clone() };
         let doubt = |verdict: &mut Option<bool>| *verdict = verdict.filter(|&is_so| is_so);
+        for (table, test) in &self.evidence.rewrites {
+            if matches!(test.answer(&mut |probe| self.evidence.probes[probe].count.clone()), Answer::Yes { .. }) {
+                for tables in [summary.rewrites.get_or_insert_default(), &mut summary.blocking_scans] {
+                    tables.binary_search(table).map_or_else(|at| tables.insert(at, table.clone()), drop);
+                }
+            }
+        }
         for (hazard, answer) in self.evidence.answers() {
             match (hazard.finding.kind, answer) {
                 (_, Answer::No) => {}
@@ -298,6 +324,7 @@ impl Impact {
                 (Kind::CanFail, _) => doubt(&mut summary.fails),
                 (Kind::DataLoss, Answer::Yes { .. }) => summary.loses_data = Some(true),
                 (Kind::DataLoss, _) => doubt(&mut summary.loses_data),
+                (Kind::Rewrite, Answer::Open(_)) => summary.rewrites = summary.rewrites.filter(|it| !it.is_empty()),
                 (Kind::NotAnalysed, _) => {
                     doubt(&mut summary.fails);
                     doubt(&mut summary.loses_data);
@@ -315,13 +342,21 @@ impl Hazard {
         let mut finding = self.finding.clone();
         let rests_on_rows = matches!(finding.kind, Kind::CanFail | Kind::DataLoss);
         match answer {
-            Answer::No if !rests_on_rows || matches!(self.test, Test::Presumed(_) | Test::Raises(_)) => return None,
+            Answer::No
+                if !rests_on_rows || self.is_quiet || matches!(self.test, Test::Presumed(_) | Test::Raises(_)) =>
+            {
+                return None;
+            }
             Answer::No => {
                 (finding.severity, finding.counted_rows, finding.safer) = (Severity::Safe, Some(0), None);
                 finding.message += ": no row is affected";
             }
+            Answer::Yes { rows: Some(_), .. } if finding.kind == Kind::Rewrite => {
+                finding.message += ": the catalog says that it is"
+            }
             _ if !rests_on_rows => {}
             Answer::Yes { rows, code } => {
+                let rows = rows.filter(|_| !self.is_quiet);
                 (finding.severity, finding.counted_rows) = (Severity::Danger, rows);
                 finding.message.extend(rows.map(|rows| format!(": {}", counted(rows, "row"))));
                 if finding.kind == Kind::CanFail {

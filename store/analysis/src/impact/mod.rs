@@ -8,7 +8,6 @@ mod dependents;
 mod evidence;
 mod loss;
 mod model;
-mod phrase;
 mod refusals;
 mod report;
 mod requirements;
@@ -19,6 +18,7 @@ mod tests;
 mod transaction;
 mod walk;
 mod writes;
+mod zone;
 
 use crowfoot_schema::{ColumnId, ContextId, Diagram, Estimates, Schema, TableId};
 pub use evidence::{Count, Probe};

@@ -1,12 +1,12 @@
 //! What constraints ask of rows, each as a hazard with its probe.
 
 use crowfoot_schema::*;
+use crowfoot_sql::phrase::Phrase;
 use crowfoot_sql::tokens::TokenKind;
 use itertools::Itertools;
 
 use super::evidence::{Note, Test};
 use super::model::{Addition, Frame, Nulls, Origin as OldColumn, Rows, casts};
-use super::phrase::Phrase;
 use super::walk::Analyser;
 
 /// A key or a unique index.

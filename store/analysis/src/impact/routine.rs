@@ -1,12 +1,12 @@
 //! Reads the bodies of functions and triggers, as far as they run straight through.
 
 use crowfoot_schema::{Dialect, Function, Name};
+use crowfoot_sql::phrase::Phrase;
 use crowfoot_sql::tokens::TokenKind;
 use itertools::Itertools;
 
 use super::evidence::{Note, Test};
 use super::model::Frame;
-use super::phrase::Phrase;
 use super::walk::Analyser;
 
 const WRITES: &str = "insert update delete merge truncate execute call create alter drop refresh replace";
@@ -140,7 +140,7 @@ impl Analyser<'_> {
             let mut overloads = self.schema().functions.alike(name).peekable();
             if overloads.peek().is_none() {
                 return !self.writes_nothing(name)
-                    && !super::phrase::is_among(name, "if elsif elseif return while set");
+                    && !crowfoot_sql::phrase::is_among(name, "if elsif elseif return while set");
             }
             overloads.filter(|it| it.volatility == crowfoot_schema::Volatility::Volatile).any(|function| {
                 let body = body_of(function, self.dialect);
@@ -161,7 +161,7 @@ impl Analyser<'_> {
     }
 
     pub fn run_query(&mut self, query: &str) {
-        self.state.has_moved_sequences |= self.phrase(query).has("setval");
+        self.follow_setval(self.phrase(query));
         let blind_spots = self.state.blind_spots;
         self.check_calls(query, Test::Always);
         self.costs.is_incomplete |= blind_spots != self.state.blind_spots;

@@ -1,12 +1,12 @@
 //! Transactions: what they hold, what they put off, and what cannot run inside one.
 
 use crowfoot_schema::{Constraint, ConstraintId, Deferral, Dialect, Name, TableId, TypeId};
+use crowfoot_sql::phrase::is_among;
 use crowfoot_sql::statement::{self, MaintenanceKind, Statement, TableAction, TypeAction};
 use indexmap::IndexSet;
 
 use super::evidence::{Note, Test};
 use super::model::casts;
-use super::phrase::is_among;
 use super::walk::{Analyser, State};
 use super::{Kind, Severity};
 

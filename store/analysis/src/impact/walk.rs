@@ -4,6 +4,7 @@ use std::cell::{Cell, RefCell};
 use std::sync::Arc;
 
 use crowfoot_schema::*;
+use crowfoot_sql::phrase::Phrase;
 use crowfoot_sql::statement::{Statement, Tolerance};
 use crowfoot_sql::{ErrorKind, Interpreter, Refusal, opening_words, quote};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -11,9 +12,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::cost::Costs;
 use super::evidence::{Evidence, Hazard, Note, Test};
 use super::loss::Damage;
-use super::model::{Origin as OldColumn, Rows, Told};
-use super::phrase::Phrase;
+use super::model::{Counter, Position, Rows, Told};
 use super::transaction::Transaction;
+use super::zone::is_utc;
 use super::{Finding, Kind, Script};
 
 const WORDS_QUOTED: usize = 12;
@@ -78,9 +79,8 @@ pub struct State {
     /// The statements so far that may have changed any row.
     pub blind_spots: usize,
     pub damages: imbl::Vector<Damage>,
-    /// How many numbers a column's sequence has given, unless that is not known.
-    pub numbers_given: imbl::HashMap<OldColumn, Option<usize>>,
-    pub has_moved_sequences: bool,
+    /// The sequences that have been drawn from or set.
+    pub counters: imbl::HashMap<Counter, Position>,
     /// The tables that were given rows.
     pub inserted: imbl::HashSet<TableId>,
 }
@@ -139,7 +139,7 @@ impl<'a> Analyser<'a> {
             let words = opening_words(&located.text, self.dialect, WORDS_QUOTED);
             let (order, file) = (self.place.order + 1, script.file.clone());
             self.move_to(Arc::new(Place { order, file, line: located.line, text: located.text, words }));
-            self.follow(&located.statement);
+            self.follow(&self.interpreter.called_body(&located.statement).unwrap_or(located.statement));
             self.finish_statement();
         }
         self.finish_session();
@@ -166,6 +166,20 @@ impl<'a> Analyser<'a> {
                 return branch.iter().try_for_each(|statement| self.attempt(statement));
             }
             Statement::ChangeRows(change) if self.is_bookkeeping(&change.table) => return Ok(()),
+            Statement::AlterTable(alter)
+                if self.is_bookkeeping(&alter.table) && self.table_named(&alter.table).is_none() =>
+            {
+                return Ok(());
+            }
+            // Outside a transaction this does nothing, and must not vouch for what follows.
+            Statement::Set { name, values, local: true }
+                if name == "timezone"
+                    && values.iter().any(|it| is_utc(it))
+                    && !self.transaction.is_open()
+                    && self.depth == 0 =>
+            {
+                return Ok(());
+            }
             // SQLite passes over this in silence.
             Statement::Set { name, values, .. }
                 if self.dialect == Dialect::Sqlite && name == "foreign_keys" && self.transaction.is_open() =>
@@ -204,6 +218,7 @@ impl<'a> Analyser<'a> {
             _ => {
                 self.pay_for_changes(&old, statement);
                 self.reshape(&old, statement);
+                self.check_expressions(&old);
                 self.report_cascade(&outcome, &old);
                 self.history.push((self.place.clone(), self.schema().clone()));
             }
@@ -307,7 +322,13 @@ impl<'a> Analyser<'a> {
             counted_rows: None,
         };
         let sqlstate = note.sqlstate.filter(|_| self.dialect == Dialect::Postgres);
-        self.evidence.hazards.push(Hazard { order: *order, finding, test: note.test, sqlstate });
+        self.evidence.hazards.push(Hazard {
+            order: *order,
+            finding,
+            test: note.test,
+            sqlstate,
+            is_quiet: note.is_quiet,
+        });
     }
 
     fn estimated_rows(&self, id: TableId) -> Option<u64> {

@@ -22,7 +22,7 @@ pub struct Conflict {
     pub ours: String,
     pub theirs: String,
     pub parts: Vec<Part>,
-    /// The disputed fields of the parts; empty if they are disputed as a whole.
+    /// The disputed fields of the last part; empty if it is disputed as a whole, as any other is.
     #[serde(default, skip_serializing_if = "is_default")]
     fields: Vec<String>,
 }
@@ -59,8 +59,20 @@ impl Conflict {
             let kept: Vec<_> = parts.iter().filter_map(|part| part.label(diagram)).collect();
             if kept.is_empty() { "neither".to_owned() } else { kept.join(" and ") }
         };
-        Self { subject: fault.to_string(), ours: side(ours), theirs: side(theirs), parts, fields: Vec::new() }
+        Self {
+            subject: fault.to_string(),
+            ours: side(ours),
+            theirs: side(theirs),
+            parts,
+            fields: disputed_fields(fault),
+        }
     }
+}
+
+/// Of something that a text misnames only the name is in dispute, unless it has a text of its own to go with that.
+fn disputed_fields(fault: &Fault) -> Vec<String> {
+    let is_name_alone = fault.kind == FaultKind::Misnamed && !matches!(fault.other, Part::View(_) | Part::Function(_));
+    is_name_alone.then(|| "name".to_owned()).into_iter().collect()
 }
 
 fn field_words(field: &str, value: Option<&Value>) -> String {
@@ -85,7 +97,9 @@ fn field_words(field: &str, value: Option<&Value>) -> String {
 pub fn take_theirs(diagram: &mut Diagram, conflicts: &[Conflict], theirs: &Diagram) {
     let ours = diagram.clone();
     for conflict in conflicts {
-        conflict.parts.iter().for_each(|&part| copy(part, &conflict.fields, diagram, theirs));
+        let Some((&last, others)) = conflict.parts.split_last() else { continue };
+        others.iter().for_each(|&part| copy(part, &[], diagram, theirs));
+        copy(last, &conflict.fields, diagram, theirs);
     }
     repair(diagram, theirs, &ours);
     tidy(diagram, [theirs, &ours]);
@@ -108,8 +122,9 @@ pub(super) fn repair(merged: &mut Diagram, winner: &Diagram, loser: &Diagram) ->
         if found.is_empty() {
             return repaired;
         }
-        for part in found.iter().flat_map(|fault| [fault.holder, fault.other]) {
-            copy(part, &[], merged, winner);
+        for fault in &found {
+            copy(fault.holder, &[], merged, winner);
+            copy(fault.other, &disputed_fields(fault), merged, winner);
         }
         repaired.append(&mut found);
         found = faults_given(&merged.schema, &sides);

@@ -102,6 +102,43 @@ fn a_new_check_on_a_column_that_the_other_side_renamed_is_a_conflict() {
 }
 
 #[test]
+fn a_new_view_of_something_that_the_other_side_renamed_is_a_conflict_over_that_name_alone() {
+    let base = base();
+    let mut viewing = edited(&base, USERS, |table| table.columns[2].comment = Some("In years".into()));
+    let depends_on = [Dependency::Table(USERS), Dependency::Column(USERS, base.schema.columns_of(USERS)[2].id)];
+    let view = serde_json::json!({"id": TableId(3), "name": base.schema.qualify("ages"), "query": "SELECT age FROM users", "depends_on": depends_on});
+    viewing.schema.views.insert(serde_json::from_value::<View>(view).unwrap());
+    let renames: [fn(&mut Table); 2] = [|it| it.columns[2].name = "years".into(), |it| it.name.name = "people".into()];
+    for (rename, subject) in renames.into_iter().zip(["column users.years", "table people"]) {
+        let renaming = edited(&base, USERS, rename);
+        let both = edited(&renaming, USERS, |table| table.columns[2].comment = Some("In years".into()));
+        for (ours, theirs, results) in
+            [(&renaming, &viewing, [&both, &viewing]), (&viewing, &renaming, [&viewing, &both])]
+        {
+            let mut merged = merge(&base, ours, theirs);
+            assert_eq!(merged.conflicts[0].subject, format!("view ages calls {subject} by another name"));
+            assert_eq!(&merged.diagram, results[0]);
+            take_theirs(&mut merged.diagram, &merged.conflicts, theirs);
+            assert_eq!(&merged.diagram, results[1]);
+        }
+    }
+}
+
+#[test]
+fn a_new_generated_column_needs_the_names_that_it_spells() {
+    let base = base();
+    let theirs = edited(&base, USERS, |table| {
+        let generated = Some(Box::new(Generated { expression: "age * 12".into(), stored: true }));
+        table.columns.push(Column { generated, ..Column::new("months", DataType::new("integer")) });
+    });
+    let edits: [fn(&mut Table); 2] = [|it| it.columns[2].name = "years".into(), |it| it.columns.truncate(2)];
+    for ours in edits.map(|edit| edited(&base, USERS, edit)) {
+        let merged = merge(&base, &ours, &theirs);
+        assert_eq!((merged.conflicts.len(), merged.diagram), (1, ours));
+    }
+}
+
+#[test]
 fn enum_labels_and_group_members_merge_one_by_one() {
     let (mut base, mood, group) = (base(), TypeId(3), GroupId(4));
     let (name, kind) = (base.schema.qualify("mood"), TypeKind::Enum(vec![Label::new("calm")]));

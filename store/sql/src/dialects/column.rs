@@ -11,7 +11,11 @@ impl Parser<'_> {
     /// A column, then the indexes that it brings.
     pub fn column_definition(&mut self) -> Parsed<(ColumnDefinition, Vec<IndexDefinition>)> {
         let mut column = Column::new(&self.name()?, DataType::default());
-        if !(self.is_sql_server() && self.sees("as")) {
+        let has_no_type = self.is_item_done() || self.sees("not|null|constraint|unique|primary");
+        if self.is_sql_server() && has_no_type && column.name.eq_ignore_ascii_case("timestamp") {
+            // The type's name alone makes a column of that name.
+            column.data_type = DataType::new("rowversion");
+        } else if !(self.is_sql_server() && self.sees("as")) {
             self.column_type(&mut column)?;
         }
         let (mut definition, mut indexes) = (ColumnDefinition::from(column), Vec::new());

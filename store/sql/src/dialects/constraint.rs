@@ -12,6 +12,8 @@ pub(super) const FOR_FOREIGN_KEY: &str = "for foreign key";
 
 /// SQL Server's options that steer the building of an index, and are not kept with it.
 const BUILD_OPTIONS: [&str; 6] = ["online", "sort_in_tempdb", "drop_existing", "maxdop", "resumable", "max_duration"];
+/// Those that its older syntax takes without parentheses.
+const BARE_OPTIONS: &str = "fillfactor|pad_index|ignore_dup_key|drop_existing|statistics_norecompute|sort_in_tempdb";
 
 impl Parser<'_> {
     pub fn constraint_name(&mut self) -> Parsed<Option<Name>> {
@@ -172,6 +174,8 @@ impl Parser<'_> {
     fn mysql_index_option(&mut self, index: &mut IndexDefinition) -> Parsed<bool> {
         if self.eat("using|type hash") {
             index.method = Some("hash".into());
+        } else if self.eat("using|type btree") {
+            index.options.insert("using".into(), "btree".into());
         } else if self.eat("comment") {
             index.comment = Some(self.string()?).filter(|text| !text.is_empty());
         } else if self.eat("invisible|ignored") {
@@ -182,7 +186,7 @@ impl Parser<'_> {
             self.eat("=");
             index.options.insert(name, self.value()?);
         } else {
-            return Ok(self.eat("using|type btree|rtree") || self.eat("visible") || self.eat("not ignored"));
+            return Ok(self.eat("using|type rtree") || self.eat("visible") || self.eat("not ignored"));
         }
         Ok(true)
     }
@@ -205,7 +209,7 @@ impl Parser<'_> {
         if self.eat("on|textimage_on|filestream_on") {
             self.name()?;
             self.optional_group()?;
-        } else if self.sees("with (") || self.sees("with fillfactor|pad_index|ignore_dup_key|drop_existing") {
+        } else if self.sees("with (") || self.sees(&format!("with {BARE_OPTIONS}")) {
             self.at += 1;
             self.storage_options(options)?;
         } else {
@@ -219,7 +223,11 @@ impl Parser<'_> {
         let settings = if self.sees("(") {
             self.parenthesized(|parser| Ok((parser.name()?, parser.eat("="), parser.until(",").to_owned())))?
         } else {
-            vec![(self.name()?, true, if self.eat("=") { self.value()? } else { "ON".into() })]
+            let mut settings = Vec::new();
+            while settings.is_empty() || (self.sees_bare_option() && self.eat(",")) {
+                settings.push((self.name()?, true, if self.eat("=") { self.value()? } else { "ON".into() }));
+            }
+            settings
         };
         for (name, _, value) in settings {
             let name = name.to_lowercase();
@@ -229,6 +237,10 @@ impl Parser<'_> {
             }
         }
         Ok(())
+    }
+
+    fn sees_bare_option(&self) -> bool {
+        self.sees(&format!(", {BARE_OPTIONS}"))
     }
 
     /// SQLite's `ON CONFLICT`.

@@ -4,6 +4,7 @@
 //! queries and bodies as text, so it does not depend on knowing their grammar.
 
 mod alter;
+mod body;
 mod column;
 mod constraint;
 mod expression;
@@ -22,6 +23,7 @@ mod types;
 
 use crowfoot_schema::{DataType, Dialect, FunctionKind};
 
+pub(crate) use self::body::procedure_body;
 pub(crate) use self::guard::{decide, taken};
 use self::objects::Opening;
 use self::parser::{Parsed, Parser};

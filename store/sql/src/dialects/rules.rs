@@ -53,6 +53,7 @@ impl Rules for MySql {
             follow_rename(&before.name.name, table);
         }
         drop_whole_prefixes(table);
+        drop_usual_methods(table);
         settle_implicit_indexes(table);
         settle_character_sets(before, table);
         // These engines parse a foreign key and forget it, but keep its index.
@@ -108,6 +109,16 @@ fn follow_rename(former: &str, table: &mut Table) {
         let label = if constraint.relation().is_some() { "ibfk" } else { "chk" };
         if let Some(number) = generated_number(constraint, former, label) {
             constraint.name = Some(format!("{}_{label}_{number}", table.name.name).into());
+        }
+    }
+}
+
+/// An index is a B-tree anyway, except in a `MEMORY` table.
+fn drop_usual_methods(table: &mut Table) {
+    if table.options.get("engine").is_none_or(|engine| engine != "MEMORY") {
+        let keys = table.constraints.iter_mut().map(|constraint| &mut constraint.options);
+        for options in keys.chain(table.indexes.iter_mut().map(|index| &mut index.options)) {
+            options.retain(|name, value| name != "using" || value != "btree");
         }
     }
 }

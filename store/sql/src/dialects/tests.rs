@@ -218,3 +218,12 @@ fn a_string_in_a_variable_reaches_the_procedure() {
     let table = schema.find_table("t").unwrap();
     assert_eq!((table.comment.as_deref(), table.columns[0].comment.as_deref()), (Some("It's new"), None));
 }
+
+#[test]
+fn sql_servers_older_forms_are_read() {
+    let schema =
+        read(SqlServer, "CREATE TABLE a (id int, timestamp) CREATE INDEX i ON a (id) WITH FILLFACTOR = 90, PAD_INDEX");
+    let table = schema.find_table("a").unwrap();
+    assert_eq!(columns(table), ["id int", "timestamp rowversion!"]);
+    assert_eq!(table.indexes[0].options.keys().join(" "), "fillfactor pad_index");
+}

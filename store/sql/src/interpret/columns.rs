@@ -5,9 +5,9 @@ use crowfoot_schema::*;
 use super::alter_table::set_option;
 use super::find::Target;
 use super::inheritance::{inherited_copy, parents};
-use super::{Interpreter, Result, unless};
+use super::{Interpreter, Result, Strictness, unless};
 use crate::statement::*;
-use crate::{ErrorKind, MAX_COLUMNS, Refusal, postgres};
+use crate::{ErrorKind, MAX_COLUMNS, Refusal, casts, postgres, quote};
 
 impl Interpreter {
     /// A declared column with its type and default as they are stored. `serial` is still to be expanded.
@@ -177,7 +177,10 @@ impl Interpreter {
             Ok(())
         };
         match change {
-            ColumnChange::SetType { data_type, collation, .. } => self.set_type(table, column, data_type, collation),
+            ColumnChange::SetType { data_type, collation, using } => {
+                self.set_type(table, column, data_type, collation)?;
+                if using.is_some() { Ok(()) } else { self.expect_assignable(table.id, column) }
+            }
             ColumnChange::SetNullable(nullable) => self.set_nullable(table, name, *nullable, recurse),
             ColumnChange::SetDefault(Some(_)) if column.identity.is_some() || column.generated.is_some() => {
                 Err(invalid("is generated, so it cannot have a default"))
@@ -245,6 +248,21 @@ impl Interpreter {
             self.edit_column(id, column, |column| column.nullable = nullable);
         }
         Ok(())
+    }
+
+    /// Objects if PostgreSQL cannot turn the column as it was into what it is now. A design leaves that to its plan.
+    fn expect_assignable(&mut self, table: TableId, old: &Column) -> Result {
+        let table = self.table(table)?;
+        let to = &self.column_of(&table, &old.name)?.data_type;
+        let is_checked = self.is_postgres() && self.strictness != Strictness::Design;
+        if !is_checked || casts::is_assignable(&self.schema, &old.data_type, to) {
+            return Ok(());
+        }
+        let (subject, name) =
+            (self.describe(Target::Column(table.id, old.id)), quote::identifier(&old.name, self.dialect()));
+        let (from, to) = (old.data_type.abbreviated(), to.abbreviated());
+        let message = format!("{subject} cannot change from {from} to {to} without a cast; add USING {name}::{to}");
+        self.object_to(ErrorKind::TypeMismatch.because(message))
     }
 
     fn set_type(&mut self, table: &Table, column: &Column, data_type: &DataType, collation: &Option<Name>) -> Result {

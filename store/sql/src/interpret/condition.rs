@@ -70,7 +70,14 @@ impl Interpreter {
                 query.name.as_ref().or(query.schema.as_ref()).is_none_or(|it| self.has_namespace(it))
             }
             Catalog::Triggers => {
-                self.rows(&schema.triggers, query, &query.name).iter().any(|it| is_owner(Some(it.table)))
+                let is_true_of = |fact: &Fact, trigger: &Trigger| match *fact {
+                    Fact::TriggerState(state, is_so) => {
+                        (trigger.options.get("state").map(String::as_str) == state) == is_so
+                    }
+                    _ => true,
+                };
+                let mut triggers = self.rows(&schema.triggers, query, &query.name).into_iter();
+                triggers.any(|it| is_owner(Some(it.table)) && query.facts.iter().all(|fact| is_true_of(fact, it)))
             }
             Catalog::Policies => {
                 let attachments = self.rows(&schema.attachments, query, &query.name);
@@ -131,7 +138,7 @@ impl Interpreter {
             Fact::Type(name) => {
                 !data_type.is_array() && (data_type.base() == *name || postgres::internal_type_name(data_type) == *name)
             }
-            Fact::ConstraintKind(_) => false,
+            Fact::ConstraintKind(_) | Fact::TriggerState(..) => false,
         }
     }
 

@@ -144,6 +144,11 @@ impl Interpreter {
             }
             let spelled = parse_type(self.dialect(), column.data_type.as_str()).ok();
             column.data_type = self.read_type(&self.rules().copied_type(spelled.unwrap_or(column.data_type)))?;
+            let is_free = |name: &Name| table.column_named(name, self.dialect()).is_none();
+            if self.dialect() == Dialect::Sqlite && !is_free(&column.name) {
+                let mut numbered = (1..).map(|number| Name::from(format!("{}:{number}", column.name)));
+                column.name = numbered.find(is_free).unwrap_or_default();
+            }
             match table.columns.iter().position(|other| self.same(&other.name, &column.name)) {
                 None => table.columns.push(column),
                 Some(at) => unless(at < declared, self.duplicate_column(table, &column.name))?,

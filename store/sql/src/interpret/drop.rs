@@ -8,6 +8,7 @@ use super::dependents::Bond;
 use super::find::Target;
 use super::lookup::Holder;
 use super::{Interpreter, Result};
+use crate::mentions::{Mentions, replaced};
 use crate::statement::{DropObjects, ObjectName};
 use crate::{ErrorKind, Refusal};
 
@@ -161,6 +162,13 @@ impl Interpreter {
 
     /// Whatever the column leaves behind goes on without it.
     fn remove_column(&mut self, table: TableId, id: ColumnId) {
+        if let Some(position) =
+            self.schema.columns_of(table).iter().position(|it| it.id == id).filter(|_| self.is_postgres())
+        {
+            self.rewrite_mentions(Dependency::Column(table, id), |text, found| {
+                without_label(text.text, found, table, position)
+            });
+        }
         self.edit(table, |table| {
             table.columns.retain(|column| column.id != id);
             table.indexes.iter_mut().for_each(|index| index.parts.retain(|part| part.column() != Some(id)));
@@ -195,4 +203,15 @@ impl Interpreter {
             };
         }
     }
+}
+
+/// A query that names a table's columns by their places, without the name of the column at `position`.
+fn without_label(text: &str, found: &Mentions, table: TableId, position: usize) -> Option<String> {
+    let lists = found.listed.iter().filter(|(own, _, names)| *own == table && position < names.len());
+    let shortened = lists.map(|(_, list, names)| {
+        let kept =
+            names.iter().enumerate().filter(|(at, _)| *at != position).map(|(_, name)| &text[name.clone()]).join(", ");
+        (list.clone(), if kept.is_empty() { kept } else { format!("({kept})") })
+    });
+    Some(shortened.collect_vec()).filter(|lists| !lists.is_empty()).map(|lists| replaced(text, lists))
 }

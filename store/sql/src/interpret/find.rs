@@ -74,6 +74,18 @@ impl Interpreter {
         }
     }
 
+    pub fn find_sequence(&self, name: &QualifiedName) -> Option<SequenceId> {
+        self.search().find(&self.schema.sequences, name).map(|sequence| sequence.id)
+    }
+
+    /// The identity column that has the sequence of this name.
+    pub fn find_identity(&self, name: &QualifiedName) -> Option<(TableId, ColumnId)> {
+        match self.find_owned_relation(name)? {
+            Target::Identity(table, column) => Some((table, column)),
+            _ => None,
+        }
+    }
+
     pub fn find_type(&self, name: &QualifiedName) -> Option<TypeId> {
         self.search().find(&self.schema.types, name).map(|user_type| user_type.id)
     }

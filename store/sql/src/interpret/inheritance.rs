@@ -44,7 +44,7 @@ impl Interpreter {
         for name in create.inherits.iter().chain(create.partition_of.as_ref().map(|(parent, _)| parent)) {
             let parent = self.relation_named(name)?;
             match &create.partition_of {
-                Some((_, bound)) => table.partition_of = Some(self.partition_of(&parent, bound)?),
+                Some((_, bound)) => table.partition_of = Some(self.partition_of(&parent, table, bound)?),
                 None => {
                     self.expect_unpartitioned(&parent)?;
                     self.expect_unpartitioned(&Table { partition_by: create.partition_by.clone(), ..table.head() })?;
@@ -103,9 +103,10 @@ impl Interpreter {
         unless(table.partition_by.is_some(), ErrorKind::InvalidPartition.because(message))
     }
 
-    fn partition_of(&self, parent: &Table, bound: &str) -> Result<Partition> {
+    fn partition_of(&mut self, parent: &Table, partition: &Table, bound: &str) -> Result<Partition> {
         self.expect_partitioned(parent)?;
         self.expect_shallow(parent.id, 1)?;
+        self.claim_bound(parent, partition, bound)?;
         Ok(Partition { parent: parent.id, bound: self.read_default(Some(bound)).unwrap_or_default() })
     }
 
@@ -144,7 +145,7 @@ impl Interpreter {
                 format!("{} has no column \"{}\", so its partition cannot", self.said(&parent.name), extra.name);
             return Err(ErrorKind::TypeMismatch.because(message));
         }
-        let partition = self.partition_of(parent, bound)?;
+        let partition = self.partition_of(parent, &child, bound)?;
         self.edit(child.id, |child| {
             child.partition_of = Some(partition);
             child.columns.iter_mut().for_each(|column| column.inherited = true);

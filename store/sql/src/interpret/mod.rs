@@ -1,6 +1,7 @@
 //! Applies statements to a schema as its engine would, and refuses what the engine would refuse.
 
 mod alter_table;
+mod bounds;
 mod columns;
 mod comment;
 mod condition;
@@ -44,6 +45,8 @@ pub struct Interpreter {
     strictness: Strictness,
     session: Session,
     lookup: Lookup,
+    /// For each table that was given a partition.
+    siblings: imbl::HashMap<TableId, bounds::Siblings>,
     /// The tables that the current statement has made or changed.
     touched: Vec<TableId>,
     outcome: Outcome,
@@ -109,9 +112,9 @@ impl Interpreter {
     }
 
     pub fn with_strictness(schema: Schema, strictness: Strictness) -> Self {
-        let (waiting, session, touched, outcome) = Default::default();
+        let (waiting, session, siblings, touched, outcome) = Default::default();
         let lookup = if strictness == Strictness::File { Lookup::default() } else { Lookup::resume(&schema) };
-        Self { schema, waiting, strictness, session, lookup, touched, outcome }
+        Self { schema, waiting, strictness, session, lookup, siblings, touched, outcome }
     }
 
     /// The schema in mid-session: with temporary tables, and foreign keys whose parent is still to come.

@@ -9,7 +9,7 @@ use crate::mentions::{TextKind, replaced};
 use crate::search::{leading_name, spelled};
 use crate::statement::*;
 use crate::tokens::{is_listed, tokens};
-use crate::{ErrorKind, postgres, quote};
+use crate::{ErrorKind, dialects, postgres, quote};
 
 impl Interpreter {
     pub(super) fn create_namespace(&mut self, name: &Name, if_not_exists: bool) -> Result {
@@ -98,6 +98,14 @@ impl Interpreter {
             }
             other => self.run(&other),
         }
+    }
+
+    /// What the statement stands for, if it calls a MySQL procedure whose DDL can be followed.
+    pub fn called_body(&self, statement: &Statement) -> Option<Statement> {
+        let (Statement::Run(query), true) = (statement, self.dialect().is_mysql_family()) else { return None };
+        let name = tokens(query, self.dialect()).next()?.name()?;
+        let is_it = |it: &&std::sync::Arc<Function>| it.kind == FunctionKind::Procedure && holds_ddl(&it.definition);
+        dialects::procedure_body(&self.schema.functions.alike(&name).find(is_it)?.definition, self.dialect())
     }
 
     /// Refuses a query that calls a function with DDL in it, since nothing is run.

@@ -10,14 +10,16 @@ use crate::search::TEMPORARY;
 use crate::statement::{CREATING_SCHEMA, Transaction};
 use crate::tokens::tokens;
 
+type Settings = FxHashMap<Name, Vec<String>>;
+
 #[derive(Clone, Default)]
 pub(super) struct Session {
-    settings: FxHashMap<Name, Vec<String>>,
+    settings: Settings,
     /// What `SET LOCAL` hides them with until the transaction ends.
-    local_settings: FxHashMap<Name, Vec<String>>,
+    local_settings: Settings,
     path: Vec<Name>,
     /// The open transaction, which has no name, and then its savepoints.
-    savepoints: Vec<(Option<Name>, Snapshot)>,
+    savepoints: Vec<(Option<Name>, (Snapshot, [Settings; 2]))>,
     pub has_temporaries: bool,
     /// The conditions noted so far; `None` where the schema did not settle one.
     pub answers: FxHashMap<Name, Option<bool>>,
@@ -92,7 +94,7 @@ impl Interpreter {
     }
 
     pub(super) fn transaction(&mut self, step: &Transaction) -> Result {
-        let snapshot = self.snapshot();
+        let snapshot = (self.snapshot(), [self.session.settings.clone(), self.session.local_settings.clone()]);
         let savepoints = &mut self.session.savepoints;
         let position = |name: &Name| savepoints.iter().rposition(|(own, _)| own.as_ref() == Some(name));
         let (kept, restored) = match step {
@@ -109,14 +111,17 @@ impl Interpreter {
         };
         let restored = restored.and_then(|at| savepoints.get(at)).map(|(_, snapshot)| snapshot.clone());
         savepoints.truncate(kept);
+        // MySQL commits before and after each change to the schema.
+        if let Some((snapshot, settings)) = restored.filter(|_| !self.dialect().is_mysql_family()) {
+            self.restore(snapshot);
+            if self.is_postgres() {
+                [self.session.settings, self.session.local_settings] = settings;
+            }
+        }
         if kept == 0 {
             self.session.local_settings.clear();
-            self.session.update_path();
         }
-        // MySQL commits before and after each change to the schema.
-        if let Some(snapshot) = restored.filter(|_| !self.dialect().is_mysql_family()) {
-            self.restore(snapshot);
-        }
+        self.session.update_path();
         Ok(())
     }
 

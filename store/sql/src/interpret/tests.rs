@@ -285,3 +285,13 @@ fn sql_server_refuses_a_second_type_of_one_name_but_not_a_tables_name() {
     crate::apply_sql(&mut schema, "CREATE TYPE Code FROM int; CREATE TABLE Code (a int)").unwrap();
     assert!(crate::apply_sql(&mut schema, "CREATE TYPE code FROM bigint").is_err());
 }
+
+#[test]
+fn a_range_type_brings_its_multirange() {
+    let script = "CREATE TYPE floatrange AS RANGE (subtype = float8); CREATE TYPE gap AS RANGE (subtype = int);
+        CREATE TYPE span AS RANGE (subtype = int, multirange_type_name = spans);
+        CREATE TABLE t (a floatmultirange, b gap_multirange, c spans);";
+    let mut schema = Schema::new(Dialect::Postgres);
+    crate::apply_sql(&mut schema, script).unwrap();
+    assert!(crate::apply_sql(&mut schema, "ALTER TABLE t ADD d span_multirange").is_err());
+}

@@ -8,6 +8,7 @@ use super::find::Target;
 use super::lookup::{Holder, Question};
 use super::{Interpreter, Result};
 use crate::mentions::{Mention, Mentions, Role, Subject, TextKind, mentions, replaced};
+use crate::phrase::Phrase;
 use crate::search::{Search, named_type, spelled};
 use crate::{ErrorKind, postgres, quote};
 
@@ -120,7 +121,8 @@ impl Interpreter {
 
     pub(super) fn read_type(&mut self, data_type: &DataType) -> Result<DataType> {
         let (resolved, unknown) = self.resolve_type(data_type);
-        if let Some(name) = unknown.filter(|name| !postgres::is_extension_type(&name.name)) {
+        if let Some(name) = unknown.filter(|name| !postgres::is_extension_type(&name.name) && !self.is_multirange(name))
+        {
             let own = self.schema.types.iter().map(|it| it.name.name.as_str());
             let hint = suggestion(&name.name, own.chain(postgres::common_types()));
             // An extension may bring any type.
@@ -130,6 +132,22 @@ impl Interpreter {
             }
         }
         Ok(resolved)
+    }
+
+    /// Whether PostgreSQL made this type along with one of the schema's range types.
+    fn is_multirange(&self, name: &QualifiedName) -> bool {
+        self.schema.types.iter().any(|range| {
+            let TypeKind::Other(definition) = &range.kind else { return false };
+            let Some(settings) = Phrase::new(definition, Dialect::Postgres).after("as range") else { return false };
+            let settings = settings.bare().split(",");
+            let stated = settings.iter().find_map(|it| it.after("multirange_type_name =")?.dotted());
+            let own = &range.name.name;
+            match stated {
+                Some(stated) => stated.name == name.name,
+                None if own.contains("range") => own.replacen("range", "multirange", 1) == name.name,
+                None => format!("{own}_multirange") == name.name,
+            }
+        })
     }
 
     /// Argument types as they tell overloads apart, which is without sizes.

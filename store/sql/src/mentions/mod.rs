@@ -78,6 +78,8 @@ pub(crate) struct Mentions {
     pub paired: Vec<(TableId, ColumnId)>,
     /// Each table in a `FROM` that has no list of column names: where one would go, and whether an alias stands there.
     pub unlisted: Vec<(TableId, usize, bool)>,
+    /// Each table that has such a list, with the span of that list and of each name in it.
+    pub listed: Vec<(TableId, Range<usize>, Vec<Range<usize>>)>,
     pub unknown_tables: Vec<QualifiedName>,
     pub unknown_columns: Vec<Name>,
 }

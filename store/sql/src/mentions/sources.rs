@@ -124,6 +124,10 @@ impl Walker<'_> {
         if at < item.end && self.is(at, "(") {
             source.rows.is_partial &= source.table.is_some() || !self.is(end, "(");
             source.rows.relabel(self.names_inside(at));
+            if let Some(table) = stored {
+                let names = self.split(self.inside(at), ",").into_iter().map(|name| self.span(name)).collect();
+                self.result.listed.push((table, self.span(at..self.after(at)), names));
+            }
             at = self.after(at);
         } else if is_scalar && self.is(end, "(") {
             source.rows.relabel(vec![source.name.clone()]);

@@ -132,6 +132,12 @@ fn catalog_query(text: &str) -> Option<Condition> {
     let mut query = CatalogQuery { catalog, ..CatalogQuery::default() };
     for (at, word) in words.iter().enumerate().skip(1) {
         let rest = &words[at + 1..];
+        if words[at - 1].is("tgenabled") && word.is_any("= <> !=") {
+            let states = [("O", None), ("D", Some("disabled")), ("A", Some("always")), ("R", Some("replica"))];
+            let code = rest.first()?.string()?;
+            query.facts.push(Fact::TriggerState(states.into_iter().find(|(own, _)| *own == code)?.1, word.is("=")));
+            continue;
+        }
         let is_routine =
             words[at - 1].is("attnum") || rest.iter().take(3).any(|it| it.is_any("attisdropped tgisinternal"));
         if word.is_any("or not in like ilike is <> != < > ~ any having left union") && !is_routine {

@@ -212,7 +212,7 @@ pub struct CatalogQuery {
     /// The table, or for a label the enum type.
     pub owner: Option<QualifiedName>,
     pub name: Option<Name>,
-    /// Facts of a column, a constraint or a relation.
+    /// Facts of a column, a constraint or a trigger.
     pub facts: Vec<Fact>,
 }
 
@@ -243,6 +243,8 @@ pub enum Fact {
     Nullable(bool),
     /// As [`crowfoot_schema::ConstraintKind::noun`] gives it.
     ConstraintKind(&'static str),
+    /// Whether a trigger's state is or is not this one, as [`TableAction::SetTriggerState`] names it.
+    TriggerState(Option<&'static str>, bool),
 }
 
 /// The setting that puts a schema first on the search path while `CREATE SCHEMA` makes its elements.

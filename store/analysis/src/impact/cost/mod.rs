@@ -21,6 +21,15 @@ pub struct Toll {
     lock: LockMode,
     work: Work,
     safer: Option<&'static str>,
+    doubt: Option<Doubt>,
+}
+
+/// What makes a statement rewrite a table after all.
+#[derive(Clone, Copy)]
+enum Doubt {
+    OutsideUtc,
+    /// A default calls a function that the schema does not describe.
+    Volatile,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -44,7 +53,7 @@ pub struct Costs {
 
 impl Toll {
     fn lock(table: TableId, lock: LockMode) -> Self {
-        Self { table, lock, work: Work::None, safer: None }
+        Self { table, lock, work: Work::None, safer: None, doubt: None }
     }
 
     fn scanning(self, safer: &'static str) -> Self {
@@ -87,6 +96,8 @@ fn lock_name(lock: LockMode) -> &'static str {
     ][lock as usize]
 }
 
+const FILL_IN_BATCHES: &str =
+    "Add the column without a default, then set the default, and fill the old rows in batches.";
 const COPY_IN_BATCHES: &str = "Add a new column, fill it in batches, and swap the two.";
 
 impl Analyser<'_> {
@@ -191,7 +202,7 @@ impl Analyser<'_> {
         for toll in std::mem::take(&mut self.costs.due) {
             let sum = tolls.entry(toll.table).or_insert(toll);
             let (lock, heavier) = (sum.lock.max(toll.lock), if toll.work > sum.work { toll } else { *sum });
-            *sum = Toll { lock, ..heavier };
+            *sum = Toll { lock, doubt: sum.doubt.or(toll.doubt), ..heavier };
         }
         for toll in tolls.into_values() {
             let Costs { held, strongest, rewritten, scanned_while_closed, .. } = &mut self.costs;
@@ -205,7 +216,29 @@ impl Analyser<'_> {
             if toll.work == Work::Rewrite || (closes(lock) && (toll.work == Work::Scan || is_news)) {
                 self.report_toll(Toll { lock, ..toll }, earlier.is_some_and(|earlier| earlier > toll.lock));
             }
+            toll.doubt
+                .filter(|_| toll.work != Work::Rewrite)
+                .into_iter()
+                .for_each(|doubt| self.report_doubt(toll.table, doubt));
         }
+    }
+
+    fn report_doubt(&mut self, table: TableId, doubt: Doubt) {
+        let (condition, safer, test) = match doubt {
+            Doubt::OutsideUtc => (
+                "the session's time zone is other than UTC",
+                "SET timezone = 'UTC' first, if the values are in UTC.",
+                self.is_outside_utc(),
+            ),
+            Doubt::Volatile => {
+                ("a function in the default is volatile", FILL_IN_BATCHES, self.calls_volatile_stranger())
+            }
+        };
+        let schema = self.schema_with(table);
+        let name = schema.short_name(schema.partition_root(table));
+        let message = format!("{name} is rewritten, which blocks reads and writes until it is done, if {condition}");
+        self.evidence.rewrites.extend(self.before.name_of(table).map(|it| (it.name.to_string(), test.clone())));
+        self.report(Note::new(Kind::Rewrite, message).on(table).when(test).safer(safer));
     }
 
     fn report_toll(&mut self, toll: Toll, is_held_over: bool) {

@@ -1,12 +1,12 @@
 //! InnoDB's online DDL: which algorithm MySQL 8 and MariaDB 10.4 or later choose for a change.
 
 use crowfoot_schema::*;
+use crowfoot_sql::phrase::is_among;
 use crowfoot_sql::statement::*;
 
 use super::{Toll, Work};
 use crate::impact::evidence::Note;
 use crate::impact::model::casts;
-use crate::impact::phrase::is_among;
 use crate::impact::walk::Analyser;
 
 const ONLINE_TOOL: &str = "Use an online schema change tool, such as gh-ost or pt-online-schema-change.";
@@ -235,5 +235,5 @@ fn toll_of(table: &Table, (algorithm, closes): Way) -> Toll {
         Algorithm::Rebuild | Algorithm::Copy => Work::Rewrite,
     };
     let lock = if closes { LockMode::Share } else { LockMode::ShareUpdateExclusive };
-    Toll { table: table.id, lock, work, safer: Some(ONLINE_TOOL) }
+    Toll { work, safer: Some(ONLINE_TOOL), ..Toll::lock(table.id, lock) }
 }

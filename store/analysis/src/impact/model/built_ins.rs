@@ -1,13 +1,17 @@
 //! The built-in functions and types that a probe may use, and what stands in for volatile ones.
 
 use crowfoot_schema::Dialect;
-
-use crate::impact::phrase::is_among;
+use crowfoot_sql::phrase::is_among;
 
 /// Words that an opening parenthesis may follow, and that call nothing.
 pub const KEYWORDS: &str = "all and any array as between by case cast distinct else escape except exists filter from group having \
     ilike in intersect is join lateral like limit materialized not offset on or over overlaps partition regexp row select \
     some then to union using values when where zone";
+
+/// PostgreSQL's grammar has these with parentheses, and its catalog has no function of the name.
+pub const SYNTAX: &str = "current_time localtime interval collation treat grouping operator json json_array json_arrayagg \
+    json_objectagg json_exists json_query json_scalar json_serialize json_value xmlconcat xmlelement xmlattributes xmlforest \
+    xmlparse xmlpi xmlroot xmlserialize group within";
 
 /// They give a value for any argument.
 pub const TOTAL: &str = "coalesce nullif ifnull if iif greatest least lower upper trim btrim ltrim rtrim length char_length \
@@ -30,7 +34,7 @@ const POSTGRES: &str = "array_agg array_append array_cat array_position array_pr
     jsonb_path_query_first jsonb_set jsonb_strip_nulls json_build_array make_date make_interval make_time make_timestamp \
     normalize numrange overlay quote_ident quote_literal regexp_count regexp_match regexp_split_to_array scale sha224 sha256 \
     sha384 sha512 split_part string_agg timezone to_char to_date to_hex to_number to_timestamp trim_scale tsrange tstzrange \
-    width_bucket point";
+    width_bucket point pg_typeof";
 const MYSQL: &str = "adddate bin binary char conv convert crc32 date_add date_format date_sub datediff datetime day decimal elt \
     field find_in_set from_unixtime group_concat hex hour isnull json_array json_contains json_extract json_length \
     json_object json_quote json_remove json_set json_type json_unquote json_valid json_value lcase locate mid minute month \

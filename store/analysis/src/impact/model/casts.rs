@@ -1,34 +1,14 @@
 //! What becomes of values when their type changes.
 
 use crowfoot_schema::{DataType, Dialect, Label, Schema, TypeFamily, TypeKind};
-
-use crate::impact::phrase::is_among;
-
-const MOST_DOMAIN_LEVELS: usize = 16;
-
-/// The domains that a type is, outermost first.
-pub fn domains<'a>(schema: &'a Schema, data_type: &DataType) -> Vec<&'a crowfoot_schema::Domain> {
-    let domain = |data_type: &DataType| match &schema.user_type(data_type).filter(|_| !data_type.is_array())?.kind {
-        TypeKind::Domain(domain) => Some(domain),
-        _ => None,
-    };
-    std::iter::successors(domain(data_type), |outer| domain(&outer.base)).take(MOST_DOMAIN_LEVELS).collect()
-}
-
-/// The type under any domains.
-pub fn underlying(schema: &Schema, data_type: &DataType) -> DataType {
-    domains(schema, data_type).last().map_or(data_type, |domain| &domain.base).clone()
-}
+pub use crowfoot_sql::casts::{domains, element, is_assignable, is_castable, underlying};
+use crowfoot_sql::phrase::is_among;
 
 pub fn labels<'a>(schema: &'a Schema, data_type: &DataType) -> Option<&'a [Label]> {
     match &schema.user_type(&underlying(schema, data_type))?.kind {
         TypeKind::Enum(labels) => Some(labels),
         _ => None,
     }
-}
-
-pub fn element(data_type: &DataType) -> DataType {
-    DataType::new(data_type.element())
 }
 
 /// The least and the greatest value of an integer type.
@@ -137,56 +117,6 @@ pub fn widens(from: &DataType, to: &DataType, dialect: Dialect) -> bool {
         (Json, Json) => true,
         _ => old_base == "cidr" && new_base == "inet",
     }
-}
-
-/// Whether PostgreSQL converts one type to the other without being told how. Types that it does not
-/// bring itself get the benefit of the doubt.
-pub fn is_assignable(schema: &Schema, from: &DataType, to: &DataType) -> bool {
-    use TypeFamily::*;
-    let (from, to) = (underlying(schema, from), underlying(schema, to));
-    if from.is_array() && to.is_array() {
-        return is_assignable(schema, &element(&from), &element(&to));
-    }
-    let is_known = |it: &DataType| {
-        it.is_array()
-            || it.family() != Other
-            || schema.user_type(it).is_some()
-            || super::built_ins::is_postgres_type(&it.base())
-    };
-    let has_own_casts = || schema.attachments.iter().any(|it| it.definition.to_lowercase().starts_with("create cast"));
-    let bases = [from.base(), to.base()].map(|base| base.split(' ').next().unwrap_or_default().to_owned());
-    let are_both = |list| bases.iter().all(|base| is_among(base, list)) && from.is_array() == to.is_array();
-    match (from.family(), to.family()) {
-        (_, Text) => true,
-        (Decimal | Float, Integer | Float) if from.base() == "money" => false,
-        (Float, Decimal) => to.base() != "money",
-        (Integer | Decimal | Float, Integer | Decimal | Float) | (Date | Timestamp, Date | Timestamp) => true,
-        (Timestamp | Time, Time) | (Json, Json) => true,
-        _ if from.base() == to.base() && from.is_array() == to.is_array() => true,
-        _ if ["inet cidr", "bit", "time interval", "macaddr macaddr8", "oid smallint integer bigint"]
-            .into_iter()
-            .any(are_both) =>
-        {
-            true
-        }
-        _ => !is_known(&from) || !is_known(&to) || has_own_casts(),
-    }
-}
-
-/// Whether PostgreSQL converts one type to the other when it is asked to.
-pub fn is_castable(schema: &Schema, from: &DataType, to: &DataType) -> bool {
-    let (old, new) = (underlying(schema, from), underlying(schema, to));
-    let is_pair = |one: &str, others: &str| {
-        [(&old, &new), (&new, &old)]
-            .iter()
-            .any(|(a, b)| a.base() == one && is_among(b.base().split(' ').next().unwrap_or_default(), others))
-    };
-    old.family() == TypeFamily::Text
-        || (old.is_array() && new.is_array() && is_castable(schema, &element(&old), &element(&new)))
-        || is_pair("integer", "boolean bit")
-        || is_pair("bigint", "bit")
-        || (old.base() == "jsonb" && is_pair("jsonb", "boolean smallint integer bigint numeric real double"))
-        || is_assignable(schema, from, to)
 }
 
 /// Whether PostgreSQL leaves the stored values of one built-in type as they are for the other.

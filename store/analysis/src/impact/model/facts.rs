@@ -1,12 +1,12 @@
 //! What can be told of an expression from its text alone.
 
-use crowfoot_schema::{DataType, Dialect, TypeFamily, Volatility};
+use crowfoot_schema::{DataType, Dialect, Name, TypeFamily, Volatility};
+use crowfoot_sql::phrase::{Phrase, is_among};
 use crowfoot_sql::tokens::TokenKind;
 use itertools::Itertools;
 
-use super::built_ins::{self, CLOCKS, KEYWORDS, STRICT, TOTAL, UUIDS, VOLATILE};
+use super::built_ins::{self, CLOCKS, KEYWORDS, STRICT, SYNTAX, TOTAL, UUIDS, VOLATILE};
 use super::{Content, Nulls, Origin, Rows, Told, casts};
-use crate::impact::phrase::{Phrase, is_among};
 use crate::impact::walk::Analyser;
 
 impl Analyser<'_> {
@@ -232,8 +232,6 @@ impl Analyser<'_> {
 
     /// The first function in it that PostgreSQL does not take as immutable.
     pub fn mutable_part(&self, expression: Phrase, rows: &Rows) -> Option<String> {
-        let is_zoned =
-            |phrase: Phrase| self.type_of(phrase, rows).is_some_and(|it| it.base() == "timestamp with time zone");
         let is_declared = |name: &str| {
             let is_sql = |it: &crowfoot_schema::Function| {
                 it.language.as_deref() == Some("sql") && self.result_of(name).is_some()
@@ -246,23 +244,50 @@ impl Analyser<'_> {
             .chain(expression.names().filter(|name| is_among(name, "current_date current_timestamp")));
         let is_mutable =
             |name: &str| [CLOCKS, UUIDS, VOLATILE, stable].iter().any(|list| is_among(name, list)) || is_declared(name);
-        let depends_on_settings = match (expression.cast(), expression.call()) {
-            (Some((operand, to)), _) => {
-                let is_text = self.type_of(operand, rows).is_some_and(|it| it.family() == TypeFamily::Text);
-                is_zoned(operand) || (is_text && is_among(to, "date timestamp timestamptz"))
-            }
-            (_, Some((name, arguments))) if is_among(&name, "to_tsvector age") => arguments.len() == 1,
-            (_, Some((name, arguments)))
+        let by_call = called.find(|name| is_mutable(name)).map(|name| format!("{name}()"));
+        let operands = || expression.conjuncts().into_iter().flat_map(|it| it.split("or = <> != < > <= >= || is"));
+        by_call
+            .or_else(|| operands().find(|&it| self.depends_on_settings(it, rows)).map(|it| it.bare().text.to_owned()))
+    }
+
+    /// Whether its value depends on the session's time zone or formats, or on an enum's labels.
+    fn depends_on_settings(&self, operand: Phrase, rows: &Rows) -> bool {
+        let is_zoned = |it: &DataType| it.base() == "timestamp with time zone";
+        let has_zone = |phrase: Phrase| self.type_of(phrase, rows).is_some_and(|it| is_zoned(&it));
+        if let Some((value, to)) = operand.cast() {
+            let Some((from, to)) = self.type_of(value, rows).zip(self.type_named(to).ok()) else { return false };
+            let is_spelled_by_setting = |it: &DataType| {
+                matches!(it.family(), TypeFamily::Date | TypeFamily::Timestamp)
+                    || casts::labels(self.schema(), it).is_some()
+            };
+            let is_text = |it: &DataType| it.family() == TypeFamily::Text;
+            return is_zoned(&from) != is_zoned(&to)
+                || (is_text(&from) && is_spelled_by_setting(&to))
+                || (is_spelled_by_setting(&from) && is_text(&to));
+        }
+        match (operand.call(), &operand.bare().split("+ -")[..]) {
+            (Some((name, arguments)), _) if is_among(&name, "to_tsvector age") => arguments.len() == 1,
+            (Some((name, arguments)), _)
                 if is_among(&name, "date date_trunc date_part extract") && arguments.len() < 3 =>
             {
-                arguments.last().is_some_and(|&last| is_zoned(last.cut("from").map_or(last, |(_, moment)| moment)))
+                arguments.last().is_some_and(|&last| has_zone(last.cut("from").map_or(last, |(_, moment)| moment)))
             }
+            (None, &[moment, span]) => has_zone(moment) && span.has("interval"),
             _ => false,
+        }
+    }
+
+    /// The functions that it calls and that neither the schema nor our lists of built-ins have.
+    pub fn strangers(&self, expression: Phrase) -> Vec<Name> {
+        let is_known = |name: &Name| {
+            self.writes_nothing(name) || self.schema().functions.alike(name).next().is_some() || is_among(name, SYNTAX)
         };
-        called
-            .find(|name| is_mutable(name))
-            .map(|name| format!("{name}()"))
-            .or(depends_on_settings.then(|| expression.bare().text.to_owned()))
+        // A type's sizes and an alias's columns stand in parentheses, too.
+        let words = [None].into_iter().chain(expression.tokens().map(Some)).tuple_windows();
+        let called = words.filter_map(|(before, word, next)| {
+            word?.name().filter(|_| next.is_some_and(|it| it.is("(")) && !before.is_some_and(|it| it.is_any(":: as )")))
+        });
+        called.filter(|name| !is_known(name)).unique().collect()
     }
 
     pub fn writes_nothing(&self, function: &str) -> bool {

@@ -2,13 +2,13 @@
 //! immutable built-ins, and puts each table's modelled rows in place of its name.
 
 use crowfoot_schema::{DataType, Dialect, Name, QualifiedName, TypeKind};
+use crowfoot_sql::phrase::is_among;
 use crowfoot_sql::quote::{identifier, is_reserved, qualified};
 use crowfoot_sql::tokens::{Token, TokenKind};
 use itertools::Itertools;
 
 use super::built_ins::{self, KEYWORDS};
 use super::{Query, Rows, Told, Wanted};
-use crate::impact::phrase::is_among;
 use crate::impact::walk::Analyser;
 
 /// The most steps in one probe. MariaDB takes no more than 64 `WITH` queries.
@@ -81,7 +81,7 @@ impl Analyser<'_> {
 
     /// A PostgreSQL type that exists before the migration and holds the same values. A domain gives
     /// way to its base type, since its checks could call anything.
-    pub(super) fn probe_type(&self, data_type: &DataType) -> Told<String> {
+    pub fn probe_type(&self, data_type: &DataType) -> Told<String> {
         let data_type = super::casts::underlying(self.schema(), data_type);
         let brackets = if data_type.is_array() { "[]" } else { "" };
         let as_text = || {

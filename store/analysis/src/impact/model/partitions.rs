@@ -1,88 +1,20 @@
-//! PostgreSQL's partition bounds, as conditions on rows and as ranges that may overlap.
+//! PostgreSQL's partition bounds as conditions on rows.
 
-use std::cmp::Ordering;
-
-use crowfoot_schema::{Dialect, Table};
+use crowfoot_schema::Table;
+use crowfoot_sql::bounds::{Bound, partition_keys};
+use crowfoot_sql::phrase::Phrase;
 use itertools::Itertools;
 
 use super::Told;
-use crate::impact::phrase::Phrase;
 use crate::impact::walk::Analyser;
-
-enum Bound<'a> {
-    Default,
-    List(Vec<Phrase<'a>>),
-    Range(Vec<Phrase<'a>>, Vec<Phrase<'a>>),
-    Hash(Option<(u64, u64)>),
-}
-
-fn read(text: &str) -> Bound<'_> {
-    let phrase = Phrase::new(text, Dialect::Postgres);
-    match &phrase.groups()[..] {
-        [from, to] => Bound::Range(from.split(","), to.split(",")),
-        [list] if phrase.after("for values in").is_some() => Bound::List(list.split(",")),
-        [numbers] => Bound::Hash(numbers.tokens().filter_map(|token| token.text.parse().ok()).collect_tuple()),
-        _ => Bound::Default,
-    }
-}
-
-pub fn is_default(bound: &str) -> bool {
-    matches!(read(bound), Bound::Default)
-}
-
-/// Orders numbers, and dates as ISO writes them. Other text depends on its collation.
-fn compare(left: Phrase, right: Phrase) -> Option<Ordering> {
-    let rank = |it: Phrase| i8::from(it.is("maxvalue")) - i8::from(it.is("minvalue"));
-    if rank(left) != 0 || rank(right) != 0 {
-        return Some(rank(left).cmp(&rank(right)));
-    }
-    let text = |it: Phrase| it.string().unwrap_or_else(|| it.text.to_owned());
-    let (left, right) = (text(left), text(right));
-    let moment = |text: &str| text.trim_end_matches("+00").parse::<jiff::civil::DateTime>().ok();
-    match (left.parse::<f64>(), right.parse::<f64>()) {
-        (Ok(left), Ok(right)) => left.partial_cmp(&right),
-        _ if left == right => Some(Ordering::Equal),
-        _ => Some(moment(&left)?.cmp(&moment(&right)?)),
-    }
-}
-
-fn is_below(left: &[Phrase], right: &[Phrase]) -> Option<bool> {
-    let mut orders = left.iter().zip(right).map(|(&left, &right)| compare(left, right));
-    orders.find(|order| *order != Some(Ordering::Equal)).map_or(Some(false), |order| order.map(Ordering::is_lt))
-}
-
-pub fn is_empty_range(bound: &str) -> bool {
-    matches!(read(bound), Bound::Range(from, to) if is_below(&from, &to) == Some(false))
-}
-
-/// `None` where the values cannot be compared without the engine.
-pub fn overlap(left: &str, right: &str) -> Option<bool> {
-    Some(match (read(left), read(right)) {
-        (Bound::Default, Bound::Default) => true,
-        (Bound::List(left), Bound::List(right)) => {
-            left.iter().cartesian_product(&right).any(|(&a, &b)| compare(a, b) == Some(Ordering::Equal))
-        }
-        (Bound::Range(a, b), Bound::Range(c, d)) => is_below(&a, &d)? && is_below(&c, &b)?,
-        (Bound::Hash(Some(left)), Bound::Hash(Some(right))) => {
-            let modulus = left.0.min(right.0).max(1);
-            left.0.max(right.0) % modulus != 0 || left.1 % modulus == right.1 % modulus
-        }
-        _ => false,
-    })
-}
 
 impl Analyser<'_> {
     /// The condition, never NULL, that a row of its parent belongs in this partition.
     pub fn bound_condition(&self, partition: &Table) -> Told<String> {
         let Some(own) = &partition.partition_of else { return Ok("true".into()) };
         let parent = self.schema().tables.get(own.parent).ok_or("its parent is not known")?;
-        let keys = self
-            .phrase(parent.partition_by.as_deref().unwrap_or_default())
-            .groups()
-            .into_iter()
-            .flat_map(|it| it.split(","));
-        let keys = keys.map(|key| format!("({})", key.before("collate").text)).collect_vec();
-        let condition = |bound: &str| match read(bound) {
+        let keys = partition_keys(parent).iter().map(|key| format!("({})", key.text)).collect_vec();
+        let condition = |bound: &str| match Bound::written(bound) {
             Bound::Default => Ok("false".to_owned()),
             Bound::Hash(_) => Err("the partitions are by hash".to_owned()),
             Bound::List(values) => {
@@ -94,7 +26,7 @@ impl Analyser<'_> {
                     + &keys.iter().map(|key| format!(" AND {key} IS NOT NULL")).join(""))
             }
         };
-        if !is_default(&own.bound) {
+        if !Bound::written(&own.bound).is_default() {
             return Ok(format!("({})", condition(&own.bound)?));
         }
         let siblings = self.partitions(parent);

@@ -167,6 +167,15 @@ impl Analyser<'_> {
         })
     }
 
+    /// Whether the engine's catalog has a row. `from` is what follows `FROM`, and names no table of the user's.
+    pub fn ask_catalog(&mut self, name: &str, from: &str) -> Test {
+        self.evidence.ask_catalog(Probe {
+            name: name.into(),
+            sql: format!("SELECT count(*) FROM {from}"),
+            holds_expression: false,
+        })
+    }
+
     pub fn any_row(&mut self, name: &str, rows: &Rows, frame: Frame, condition: Option<&str>) -> Test {
         let holds_expression = condition.is_some() || !frame.with.is_empty();
         self.probe(name, &self.selecting(frame, "1", condition), &[("_rows", rows)], holds_expression)

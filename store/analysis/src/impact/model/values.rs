@@ -1,12 +1,12 @@
 //! Puts the values of an expression into a column: which of them do not fit, and what becomes of the rest.
 
 use crowfoot_schema::{Column, DataType, Dialect, Label, Table, TypeFamily};
+use crowfoot_sql::phrase::{Phrase, is_among};
 use crowfoot_sql::quote::literal;
 use itertools::Itertools;
 
 use super::{Addition, Content, Frame, Nulls, Rows, casts};
 use crate::impact::evidence::{Note, Test};
-use crate::impact::phrase::{Phrase, is_among};
 use crate::impact::walk::Analyser;
 
 pub struct Assignment<'a> {
@@ -283,7 +283,8 @@ impl Analyser<'_> {
             (_, TypeFamily::Integer) => text.trim().parse::<i128>().is_err() && !text.contains(['_', 'x']),
             (_, TypeFamily::Boolean) => !is_among(text.trim(), "t f true false y n yes no on off 0 1"),
             (_, TypeFamily::Uuid) => text.chars().filter(char::is_ascii_hexdigit).count() != 32,
-            (_, TypeFamily::Date | TypeFamily::Timestamp | TypeFamily::Json | TypeFamily::Decimal) => text.is_empty(),
+            (_, TypeFamily::Date | TypeFamily::Timestamp) => text.is_empty() || is_impossible_day(&text),
+            (_, TypeFamily::Json | TypeFamily::Decimal) => text.is_empty(),
             _ => false,
         };
         let message = format!("{} is {to}, and {} is no such value", self.column_words(table, column), value.text);
@@ -293,4 +294,12 @@ impl Analyser<'_> {
             Test::Never
         }));
     }
+}
+
+/// Whether it starts like `2024-02-30`, with a day that no calendar has.
+fn is_impossible_day(text: &str) -> bool {
+    let has_shape = |day: &&str| {
+        day.bytes().enumerate().all(|(at, byte)| if at == 4 || at == 7 { byte == b'-' } else { byte.is_ascii_digit() })
+    };
+    text.get(..10).filter(has_shape).is_some_and(|day| day.parse::<jiff::civil::Date>().is_err())
 }

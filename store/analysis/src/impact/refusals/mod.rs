@@ -1,15 +1,24 @@
 //! What an engine refuses although the result would be a sound schema, which is why the interpreter
 //! lets it through.
 
+mod expressions;
+mod extensions;
+mod indexes;
+mod objects;
+mod others;
 mod postgres;
 
 use crowfoot_schema::*;
+use crowfoot_sql::phrase::{Phrase, is_among};
 use crowfoot_sql::statement::*;
 
 use super::evidence::{Note, Test};
-use super::model::{Frame, Rows, casts};
-use super::phrase::{Phrase, is_among};
+use super::model::{Rows, casts};
 use super::walk::Analyser;
+
+const SYSTEM_COLUMNS: [&str; 6] = ["tableoid", "ctid", "xmin", "xmax", "cmin", "cmax"];
+/// Values that are written like a column.
+const VALUE_KEYWORDS: &str = "user session_user system_user current_role current_schema current_catalog localtime";
 
 impl Analyser<'_> {
     pub fn check_refusals(&mut self, statement: &Statement) {
@@ -31,31 +40,19 @@ impl Analyser<'_> {
                     .for_each(|table| self.check_index(&table, &create.index, create.concurrently));
             }
             Statement::CreateTable(create) => {
-                let table = Table::new(create.name.clone());
-                for element in &create.elements {
-                    if let TableElement::Column(definition) = element {
-                        self.check_column(&table, &definition.column, &self.no_rows(&table));
-                    }
-                }
-            }
-            Statement::CreateFunction(create) if create.or_replace && self.dialect == Dialect::Postgres => {
-                let returned = |text: &Option<String>| self.type_named(text.as_ref()?).ok().map(|it| it.base());
-                let is_it = |it: &&std::sync::Arc<Function>| {
-                    it.arguments == create.arguments
-                        && it.name.schema.as_deref() == create.name.schema.as_deref().or(Some("public"))
-                };
-                let old =
-                    self.schema().functions.alike(&create.name.name).find(is_it).and_then(|it| returned(&it.returns));
-                if old.zip(returned(&create.returns)).is_some_and(|(old, new)| old != new) {
-                    let note =
-                        Note::failure("42P13", format!("function {} cannot change its return type", create.name));
-                    self.report(note.safer("Drop the function first."));
-                }
+                let columns = create.elements.iter().filter_map(|element| match element {
+                    TableElement::Column(definition) => Some(definition.column.clone()),
+                    _ => None,
+                });
+                let table = Table { columns: columns.collect(), ..Table::new(create.name.clone()) };
+                let rows = self.no_rows(&table);
+                table.columns.iter().for_each(|column| self.check_column(&table, column, &rows));
             }
             Statement::Drop(drop) if drop.concurrently && (drop.cascade || drop.objects.len() > 1) => {
                 self.report(Note::failure("0A000", "DROP INDEX CONCURRENTLY takes one index, and no CASCADE"));
             }
             Statement::Maintain(work) => work.targets.iter().for_each(|target| self.check_maintenance(work, target)),
+            _ if self.dialect == Dialect::Postgres && !self.has_lost_track => self.check_object(statement),
             _ => {}
         }
     }
@@ -78,7 +75,11 @@ impl Analyser<'_> {
                 Test::Never
             }));
         };
-        if work.kind == MaintenanceKind::RefreshView {
+        if work.kind == MaintenanceKind::RefreshView
+            && self.schema().views.get(table.id).is_none_or(|it| !it.materialized)
+        {
+            self.refuse(&table, "42809", format!("{target} is no materialized view"), "Leave the statement out.");
+        } else if work.kind == MaintenanceKind::RefreshView {
             self.fill_view(target);
             if work.concurrently && table.unique_column_sets().next().is_none() {
                 self.refuse(
@@ -147,6 +148,7 @@ impl Analyser<'_> {
         if self.dialect != Dialect::Postgres {
             return;
         }
+        self.check_declaration(table, column);
         if let Some(default) = &column.default {
             self.check_default(table, column, self.phrase(default), rows);
         }
@@ -162,168 +164,50 @@ impl Analyser<'_> {
         }
     }
 
+    fn check_declaration(&mut self, table: &Table, column: &Column) {
+        let (name, data_type, base) = (&column.name, &column.data_type, column.data_type.base());
+        self.require_extension_for(base.rsplit('.').next().unwrap_or_default());
+        let is_generated =
+            |name: Name| table.column_named(&name, self.dialect).is_some_and(|it| it.generated.is_some());
+        let expression = self.phrase(column.generated.as_ref().map_or("", |it| &it.expression));
+        let is_sized = !data_type.arguments().is_empty();
+        let (sqlstate, fault, safer) = if SYSTEM_COLUMNS.contains(&name.as_str()) {
+            ("42701", "has the name of a system column".to_owned(), "Choose another name.")
+        } else if is_sized && is_among(&base, "smallint integer bigint text boolean date uuid json jsonb bytea") {
+            ("42601", format!("is {base}, which takes no size"), "Leave out the size.")
+        } else if base.ends_with("serial") && column.default.is_some() {
+            ("42601", "is serial, so it cannot have another default".to_owned(), "Leave out the default.")
+        } else if expression.names().any(is_generated) {
+            ("42P17", "is generated from another generated column".to_owned(), "Repeat that column's expression.")
+        } else {
+            return self.check_functions(expression);
+        };
+        self.refuse(table, sqlstate, format!("{} {fault}", self.column_words(table, column)), safer);
+    }
+
     fn check_default(&mut self, table: &Table, column: &Column, default: Phrase, rows: &Rows) {
         let plain = Column { generated: None, identity: None, ..column.clone() };
-        if default.has("select") || default.column().is_some_and(|name| rows.columns.contains_key(&name)) {
+        if default.has("select") || default.column().is_some_and(|name| !is_among(&name, VALUE_KEYWORDS)) {
             return self.refuse(
                 table,
                 "0A000",
                 "a default cannot read columns or tables".into(),
-                "Fill the column with UPDATE.",
+                "Fill the column with UPDATE, or put a string in single quotes.",
             );
         }
         self.check_value(table, &plain, default, rows);
-        let is_installed = |name: &str| self.schema().extensions.alike(name).next().is_some();
-        let is_missing = |name: &Name| {
-            name.starts_with("uuid_generate_v")
-                && !is_installed("uuid-ossp")
-                && self.schema().functions.alike(name).next().is_none()
-        };
-        if let Some(name) = default.called().find(is_missing).filter(|_| !self.has_lost_track) {
-            self.refuse(
-                table,
-                "42883",
-                format!("{name}() does not exist without the extension uuid-ossp"),
-                "Use gen_random_uuid().",
-            );
-        }
-    }
-
-    fn check_index(&mut self, table: &Table, index: &IndexDefinition, concurrently: bool) {
-        if concurrently && table.partition_by.is_some() {
-            let safer = "Create it ON ONLY the parent, then concurrently on each partition, and attach those.";
-            self.refuse(
-                table,
-                "0A000",
-                format!("{} is partitioned, so it cannot be indexed concurrently", self.table_words(table)),
-                safer,
-            );
-        }
-        let expressions = index.parts.iter().filter_map(|part| match &part.target {
-            PartTarget::Expression(expression) => Some(expression),
-            PartTarget::Column(_) => None,
+        self.check_functions(default);
+        let drawn = default.call().filter(|(name, _)| name == "nextval").and_then(|(_, arguments)| {
+            let argument = *arguments.first()?;
+            self.phrase(&argument.cast().map_or(argument, |(operand, _)| operand).string()?).dotted()
         });
-        let mutable = expressions
-            .chain(&index.predicate)
-            .filter(|_| self.dialect == Dialect::Postgres)
-            .find_map(|it| self.mutable_part(self.phrase(it), &self.no_rows(table)));
-        if let Some(part) = mutable {
-            self.refuse(
-                table,
-                "42P17",
-                format!("an index cannot use {part}, which is not immutable"),
-                "Index the plain column, or fix the time zone or the configuration in the expression.",
-            );
-        }
-        for part in &index.parts {
-            let Some(column) = part.column_name().and_then(|name| table.column_named(name, self.dialect)) else {
-                continue;
-            };
-            let (base, subject) = (column.data_type.base(), self.column_words(table, column));
-            let is_scalar = !matches!(column.data_type.family(), TypeFamily::Other | TypeFamily::Json);
-            let lacks_class = match (self.dialect, index.method.as_deref()) {
-                (Dialect::Postgres, _) if is_among(&base, "json xml") && !column.data_type.is_array() => true,
-                (Dialect::Postgres, Some(method @ ("gin" | "gist"))) => {
-                    is_scalar && self.schema().extensions.alike(&format!("btree_{method}")).next().is_none()
-                }
-                _ => false,
-            };
-            let needs_trigrams = part.operator_class.as_ref().is_some_and(|it| it.contains("trgm"))
-                && self.schema().extensions.alike("pg_trgm").next().is_none();
-            if ((lacks_class && part.operator_class.is_none()) || needs_trigrams) && !self.has_lost_track {
-                self.refuse(
-                    table,
-                    "42704",
-                    format!("{subject} is {base}, for which this kind of index has no operator class"),
-                    "Use jsonb, or create the extension that brings the operator class.",
-                );
-            }
-            let is_large = base.ends_with("text") || base.ends_with("blob");
-            if self.dialect == Dialect::MySql && is_large && part.prefix.is_none() && index.method.is_none() {
-                self.refuse(
-                    table,
-                    "",
-                    format!("{subject} is {base}, so an index needs a prefix length"),
-                    "Give one, as in (name(191)).",
-                );
-            }
-        }
-    }
-
-    fn check_sqlite_action(&mut self, table: &Table, action: &TableAction) {
-        const REBUILD: &str = "Rebuild the table: create a new one, copy the rows, drop the old one and rename.";
-        let subject = self.table_words(table);
-        match action {
-            TableAction::AddColumn { definition: ColumnDefinition { column, constraints, .. }, .. } => {
-                let has = |is_it: fn(&Rule) -> bool| constraints.iter().any(|it| is_it(&it.rule));
-                if has(|rule| matches!(rule, Rule::PrimaryKey(_) | Rule::Unique(_))) {
-                    return self.refuse(
-                        table,
-                        "",
-                        "SQLite cannot add a column that is a key".into(),
-                        "Add the column, and then a unique index.",
-                    );
-                }
-                let default = column.default.as_deref().map(|it| self.phrase(it));
-                let fault = match default {
-                    _ if column.generated.as_ref().is_some_and(|it| it.stored) => "a stored generated column",
-                    Some(default)
-                        if default.called().next().is_some()
-                            || default.has("current_timestamp current_date current_time") =>
-                    {
-                        "a column whose default is no constant"
-                    }
-                    Some(_) if has(|rule| matches!(rule, Rule::ForeignKey(_))) && self.enforces_keys() => {
-                        "a foreign key column with a default"
-                    }
-                    _ => return,
-                };
-                let test = self.any_row(&format!("rows of {subject}"), &self.own_rows(table.id), Frame::PLAIN, None);
-                self.report(
-                    Note::failure("", format!("SQLite cannot add {fault} to {subject} if it has rows"))
-                        .on(table.id)
-                        .when(test)
-                        .safer(REBUILD),
-                );
-            }
-            TableAction::RenameTo(_) | TableAction::RenameColumn { .. } | TableAction::DropColumn { .. } => {
-                self.check_sqlite_bodies(table, action)
-            }
-            _ => {}
-        }
-    }
-
-    fn check_mysql_action(&mut self, table: &Table, alter: &AlterTable, action: &TableAction) {
-        match action {
-            TableAction::AddIndex(index) => self.check_index(table, index, false),
-            TableAction::RedefineColumn { name, definition, .. }
-                if self.enforces_keys() || self.dialect == Dialect::MariaDb =>
-            {
-                let Some(column) = table.column_named(name, self.dialect) else { return };
-                let new = &definition.column.data_type;
-                let is_longer =
-                    new.base() == "varchar" && column.data_type.base() == "varchar" && self.dialect == Dialect::MySql;
-                let is_dropped = |key: &Constraint| {
-                    alter.actions.iter().any(|it| matches!(it, TableAction::DropForeignKey { name, .. } | TableAction::DropConstraint { name, .. } if Some(name) == key.name.as_ref()))
-                };
-                let own = table
-                    .foreign_keys()
-                    .map(|(key, _)| key.clone())
-                    .filter(|key| key.columns().contains(&column.id) && !is_dropped(key));
-                let others = self.interpreter.keys_to(table.id).into_iter().map(|(_, key)| key);
-                let mut keys = own.chain(others.filter(|key| {
-                    !key.is_virtual() && key.relation().is_some_and(|it| it.parent_columns.contains(&column.id))
-                }));
-                if let Some(key) = keys.next().filter(|_| *new != column.data_type && !is_longer) {
-                    let message = format!(
-                        "{} cannot change its type while {} uses it",
-                        self.column_words(table, column),
-                        super::requirements::words_for(&key)
-                    );
-                    self.refuse(table, "", message, "Drop the foreign key, change both columns, and add it again.");
-                }
-            }
-            _ => {}
+        let is_missing = |name: &QualifiedName| {
+            self.interpreter.find_sequence(name).is_none() && self.interpreter.find_identity(name).is_none()
+        };
+        if let Some(name) = drawn
+            .filter(|name| is_missing(name) && !self.has_lost_track && !self.statement_text().has("serial bigserial"))
+        {
+            self.refuse(table, "42P01", format!("sequence {name} does not exist"), "Create it first.");
         }
     }
 }

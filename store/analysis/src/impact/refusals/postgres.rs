@@ -18,10 +18,26 @@ impl Analyser<'_> {
             });
             of_column.collect_vec()
         };
+        if alter.only && self.must_recurse(table, action) {
+            let message = format!("this change cannot be made to {subject} without the tables below it");
+            return self.refuse(table, "42P16", message, "Leave out ONLY.");
+        }
         match action {
-            TableAction::AddColumn { definition, .. } if column_of(&definition.column.name).is_none() => {
-                self.check_column(table, &definition.column, &rows)
+            TableAction::RenameTo(_) | TableAction::RenameColumn { .. } | TableAction::RenameConstraint { .. }
+                if alter.actions.len() > 1 =>
+            {
+                self.refuse(
+                    table,
+                    "42601",
+                    "RENAME cannot share a statement with other actions".into(),
+                    "Give it a statement of its own.",
+                );
             }
+            TableAction::AddColumn { definition, .. } if column_of(&definition.column.name).is_none() => {
+                self.check_column(table, &definition.column, &rows);
+                self.check_length_of_default(table, &definition.column);
+            }
+            TableAction::SetOptions(options) => self.check_options(table, options),
             TableAction::AlterColumn { name, change } => {
                 let Some(column) = column_of(name) else { return };
                 let others = changes(name);
@@ -113,6 +129,53 @@ impl Analyser<'_> {
         }
     }
 
+    fn must_recurse(&self, table: &Table, action: &TableAction) -> bool {
+        let (children, is_partitioned) = (self.partitions(table), table.partition_by.is_some());
+        let must = match action {
+            TableAction::AddColumn { .. } | TableAction::RenameColumn { .. } => true,
+            TableAction::AlterColumn { change: ColumnChange::SetType { .. }, .. } => true,
+            TableAction::AlterColumn { name, change: ColumnChange::SetNullable(false) } => {
+                let is_nullable = |child: &Table| child.column_named(name, self.dialect).is_some_and(|it| it.nullable);
+                is_partitioned && children.iter().any(|child| is_nullable(child))
+            }
+            TableAction::AddConstraint(ConstraintDefinition { rule: Rule::Check(_), options, .. }) => {
+                !options.contains_key("no inherit")
+            }
+            TableAction::DropColumn { .. }
+            | TableAction::AddConstraint(ConstraintDefinition { rule: Rule::ForeignKey(_), .. }) => is_partitioned,
+            _ => false,
+        };
+        must && !children.is_empty()
+    }
+
+    /// The default of a new column is converted at once, even for a table without rows.
+    fn check_length_of_default(&mut self, table: &Table, column: &Column) {
+        let text = column.default.as_deref().and_then(|default| self.phrase(default).string());
+        let limit = casts::length_limit(&column.data_type, self.dialect);
+        if let Some((_, limit)) =
+            text.zip(limit).filter(|(text, limit)| text.trim_end().chars().count() as i64 > *limit)
+        {
+            let message =
+                format!("the default of {} is longer than {limit} characters", self.column_words(table, column));
+            self.refuse(table, "22001", message, "Choose a type that holds it.");
+        }
+    }
+
+    fn check_options(&mut self, table: &Table, options: &Options) {
+        let subject = self.table_words(table);
+        let index = options.get("cluster on").map(String::as_str);
+        let index = index.or_else(|| options.get("replica identity")?.strip_prefix("using index "));
+        let is_own = |name: &&str| {
+            self.interpreter.find_index(&QualifiedName::new(table.name.schema.as_deref(), name)) == Some(table.id)
+        };
+        if let Some(name) = index.filter(|name| !is_own(name) && !self.has_lost_track) {
+            self.refuse(table, "42704", format!("{subject} has no index \"{name}\""), "Create it first.");
+        } else if table.partition_by.is_some() && options.keys().any(|name| !name.contains([' ', '.'])) {
+            let message = format!("{subject} is partitioned, so it takes no storage parameters");
+            self.refuse(table, "22023", message, "Set them on each partition.");
+        }
+    }
+
     fn check_new_type(
         &mut self,
         table: &Table,
@@ -122,6 +185,7 @@ impl Analyser<'_> {
         keeps_default: bool,
     ) {
         let (subject, name, rows) = (self.column_words(table, column), self.quoted(&column.name), self.no_rows(table));
+        self.require_extension_for(to.base().rsplit('.').next().unwrap_or_default());
         let value = self.phrase(using.unwrap_or(&name));
         let is_assignable = |from: &DataType| casts::is_assignable(self.schema(), from, to);
         let default = column.default.as_deref().map(|it| self.phrase(it)).filter(|_| keeps_default);
@@ -152,12 +216,14 @@ impl Analyser<'_> {
             .filter(|(own, other, _)| *own == column.id && *other != table.id);
         let partner =
             partners.find_map(|(_, other, id)| self.table(other).filter(|it| it.column(id).is_some_and(is_stuck)));
-        if self.type_of(value, &rows).is_some_and(|from| !is_assignable(&from)) {
-            let safer = format!("Add USING {name}::{}.", to.abbreviated());
+        if using.is_none() && !is_assignable(&column.data_type) {
+            // The interpreter refuses this.
+        } else if let Some(from) = self.type_of(value, &rows).filter(|from| !is_assignable(from)) {
+            let safer = format!("Cast it: USING ({})::{}.", value.text, to.abbreviated());
             self.refuse(
                 table,
                 "42804",
-                format!("{subject} cannot change from {} to {to} without a cast", column.data_type),
+                format!("{subject} cannot change to {to} without a cast, since USING gives {from}"),
                 &safer,
             );
         } else if default_type.is_some_and(|from| !is_assignable(&from)) {

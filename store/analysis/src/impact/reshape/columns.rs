@@ -6,7 +6,8 @@ use crowfoot_schema::*;
 use crowfoot_sql::statement::{ColumnChange, Statement, TableAction};
 use itertools::Itertools;
 
-use crate::impact::evidence::Test;
+use crate::impact::Kind;
+use crate::impact::evidence::{Note, Test};
 use crate::impact::loss::Harm;
 use crate::impact::model::{Addition, Assignment, Content, Frame, Nulls, Rows, casts};
 use crate::impact::walk::Analyser;
@@ -79,7 +80,7 @@ impl Analyser<'_> {
                 self.note_harm(after, column, &old.clone(), Harm::Overwritten, Test::Always);
                 changed.push(column.id);
             }
-            rows = self.with_new_column(rows, after, column);
+            rows = self.with_new_column(rows, after, &self.as_added(column, statement));
         }
         let place = |name: &Name| {
             after.columns.iter().position(|it| self.dialect.same_name(&it.name, name)).unwrap_or(usize::MAX)
@@ -87,6 +88,23 @@ impl Analyser<'_> {
         rows.columns.sort_by_cached_key(|name, _| place(name));
         self.set_rows(after.id, rows);
         changed
+    }
+
+    /// PostgreSQL fills a new column before a later action of the same statement gives it a default.
+    fn as_added(&self, column: &Column, statement: &Statement) -> Column {
+        let (Statement::AlterTable(alter), Dialect::Postgres) = (statement, self.dialect) else {
+            return column.clone();
+        };
+        let sets_default = alter.actions.iter().any(|action| {
+            matches!(action, TableAction::AlterColumn { name, change: ColumnChange::SetDefault(_) } if *name == column.name)
+        });
+        let declared = alter.actions.iter().find_map(|action| match action {
+            TableAction::AddColumn { definition, .. } if sets_default && definition.column.name == column.name => {
+                Some(&definition.column)
+            }
+            _ => None,
+        });
+        Column { default: declared.unwrap_or(column).default.clone(), ..column.clone() }
     }
 
     /// Gives nothing where the values stay as they are.
@@ -99,11 +117,25 @@ impl Analyser<'_> {
         if !is_lossless && (old.keeps.is_empty() || addition.content.keeps != old.keeps) {
             self.note_harm(table, column, old, Harm::Converted, Test::Always);
         }
+        if is_copy && self.changes_zoning(&old.data_type, &column.data_type) {
+            self.report_clock_changes(table, column, rows);
+        }
         let is_alike =
             old.data_type.family() == column.data_type.family() && column.data_type.family() == TypeFamily::Text;
         let is_as_stored =
             is_lossless && is_alike && ![&old.data_type, &column.data_type].iter().any(|it| it.base() == "citext");
         (!is_as_stored).then_some(addition)
+    }
+
+    fn report_clock_changes(&mut self, table: &Table, column: &Column, rows: &Rows) {
+        let is_elsewhere = self.is_outside_utc();
+        let has_rows = self.any_row(&format!("rows of {}", self.table_words(table)), rows, Frame::PLAIN, None);
+        let test = Test::All(vec![is_elsewhere.presumed_if(true), has_rows.maybe()]);
+        let subject = self.column_words(table, column);
+        let message =
+            format!("{subject} is converted outside UTC, which loses times in an hour that the clocks skip or repeat");
+        let note = Note::new(Kind::DataLoss, message).at(table.id, column.id).when(test).quiet();
+        self.report(note.safer("SET timezone = 'UTC' first, if the values are in UTC."));
     }
 
     fn with_new_column(&mut self, mut rows: Rows, table: &Table, column: &Column) -> Rows {
@@ -119,7 +151,7 @@ impl Analyser<'_> {
         let mut content = self.all_null(&column.data_type, false);
         let addition = match (given, implicit()) {
             _ if is_numbered => {
-                self.state.numbers_given.insert((table.id, column.id), None);
+                self.note_numbering(table, column);
                 (content.nulls, content.is_distinct, content.is_numbered) = (Nulls::None, true, true);
                 let expression = Ok(self.converted("row_number() OVER ()", &column.data_type, true));
                 Addition { name: self.key(&column.name), expression, content }

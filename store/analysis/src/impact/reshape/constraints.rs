@@ -3,10 +3,11 @@
 use std::sync::Arc;
 
 use crowfoot_schema::*;
+use crowfoot_sql::bounds::{Bound, partition_keys};
 use itertools::Itertools;
 
 use crate::impact::evidence::{Note, Test};
-use crate::impact::model::{Nulls, partitions};
+use crate::impact::model::Nulls;
 use crate::impact::walk::Analyser;
 
 impl Analyser<'_> {
@@ -78,6 +79,16 @@ impl Analyser<'_> {
         }
     }
 
+    fn require_valid_bound(&mut self, parent: &Table, bound: &str) {
+        let keys = partition_keys(parent);
+        for list in self.phrase(bound).groups() {
+            for (value, key) in list.split(",").into_iter().zip(keys.iter().cycle()) {
+                let column = key.column().and_then(|name| parent.column_named(&name, self.dialect));
+                column.into_iter().for_each(|column| self.require_valid_constant(parent, column, value));
+            }
+        }
+    }
+
     /// A table that has just become a partition.
     pub(super) fn follow_attachment(&mut self, table: &Arc<Table>) {
         let Some((own, parent)) = table.partition_of.as_ref().and_then(|own| Some((own, self.table(own.parent)?)))
@@ -93,27 +104,17 @@ impl Analyser<'_> {
             &format!("rows of {name} outside its bounds"),
         );
         parent.foreign_keys().for_each(|(key, _)| self.require_parents(&parent, key, &rows, None));
-        if partitions::is_empty_range(&own.bound) {
-            self.report(Note::failure("42P17", format!("the range of {name} is empty")).on(parent.id));
-        }
+        let bound = Bound::within(&parent, &own.bound, self.schema());
+        self.require_valid_bound(&parent, &own.bound);
         for sibling in self.partitions(&parent).iter().filter(|it| it.id != table.id) {
             let (Some(other), other_name) = (&sibling.partition_of, sibling.name.short(self.dialect)) else { continue };
-            let overlaps = match partitions::overlap(&own.bound, &other.bound) {
-                Some(overlaps) => {
-                    if overlaps {
-                        Test::Always
-                    } else {
-                        Test::Never
-                    }
-                }
-                None => Test::Untold("the bounds cannot be compared".into()),
-            };
-            self.report(
-                Note::failure("42P17", format!("the bounds of {name} overlap those of {other_name}"))
-                    .on(parent.id)
-                    .when(overlaps),
-            );
-            if partitions::is_default(&other.bound) {
+            let other = Bound::within(&parent, &other.bound, self.schema());
+            // The interpreter has refused the bounds that surely overlap.
+            if bound.overlaps(&other).is_none() {
+                let note = Note::failure("42P17", format!("the bounds of {name} may overlap those of {other_name}"));
+                self.report(note.on(parent.id).when(Test::Untold("the bounds cannot be compared".into())));
+            }
+            if matches!(other, Bound::Default) {
                 let outside = self.bound_condition(table).map(|inside| format!("NOT {inside}"));
                 self.require_bound(
                     sibling,

@@ -64,6 +64,7 @@ impl Analyser<'_> {
             let was_partition = change.before.as_ref().is_some_and(|table| table.partition_of.is_some());
             change.after.iter().filter(|_| !was_partition).for_each(|table| self.follow_attachment(table));
         }
+        self.follow_restarts(statement);
         self.follow_statement(statement);
     }
 
@@ -101,9 +102,7 @@ impl Analyser<'_> {
             Statement::CreateView(create) if create.materialized && !self.statement_text().has_run("no data") => {
                 self.fill_view(&create.name)
             }
-            Statement::AlterSequence { .. } => self.state.has_moved_sequences = true,
             Statement::AlterTable(alter) => {
-                self.state.has_moved_sequences |= self.statement_text().has("restart");
                 let moves_rows = |action: &TableAction| {
                     matches!(action, TableAction::Skipped(words) if ["TRUNCATE", "EXCHANGE", "DISCARD", "IMPORT"].iter().any(|it| words.starts_with(it)))
                         || matches!(action, TableAction::ChangePartitions(change) if !change.removed.is_empty())

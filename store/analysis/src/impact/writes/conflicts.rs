@@ -3,12 +3,12 @@
 use std::sync::Arc;
 
 use crowfoot_schema::{Dialect, Table};
+use crowfoot_sql::phrase::Phrase;
 use itertools::Itertools;
 
 use super::Selection;
 use crate::impact::evidence::{Note, Test};
 use crate::impact::model::{Addition, Frame, Rows};
-use crate::impact::phrase::Phrase;
 use crate::impact::requirements::{Uniqueness, all_of};
 use crate::impact::walk::Analyser;
 

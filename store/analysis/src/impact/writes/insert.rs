@@ -3,12 +3,12 @@
 use std::sync::Arc;
 
 use crowfoot_schema::{Column, Dialect, Name, QualifiedName, Table, TypeFamily};
+use crowfoot_sql::phrase::Phrase;
 use itertools::Itertools;
 
 use super::triggers::Event;
 use crate::impact::evidence::{Note, Test};
 use crate::impact::model::{Addition, Assignment, Content, Frame, Nulls, Rows, Told, casts};
-use crate::impact::phrase::Phrase;
 use crate::impact::walk::Analyser;
 
 /// The most rows of a `VALUES` list that are modelled. SQLite joins no more than 500 queries.
@@ -315,12 +315,12 @@ impl Analyser<'_> {
                     };
                     additions.push(Addition {
                         name,
-                        expression: Ok(self.converted(&number, &column.data_type, true)),
+                        expression: number.map(|number| self.converted(&number, &column.data_type, true)),
                         content,
                     });
                     continue;
                 }
-                (Some(Nulls::Some), Some(number))
+                (Some(Nulls::Some), Some(Ok(number)))
                     if self.dialect != Dialect::Postgres && own.is_some_and(|it| it.copy_of.is_none()) =>
                 {
                     format!("coalesce({}, {number})", self.quoted(&name))
@@ -339,46 +339,5 @@ impl Analyser<'_> {
             additions.push(addition);
         }
         self.extended(given, Frame::PLAIN, additions)
-    }
-
-    /// The numbers that the engine gives to the next rows, of which there are `count`.
-    fn next_numbers(&mut self, table: &Table, column: &Column, count: Option<usize>) -> String {
-        let (origin, name) = ((table.id, column.id), self.quoted(&column.name));
-        let given = self
-            .state
-            .numbers_given
-            .get(&origin)
-            .copied()
-            .unwrap_or(Some(0))
-            .filter(|_| !self.state.has_moved_sequences);
-        let old = self.before.tables.get(table.id).and_then(|it| it.column(column.id));
-        let is_owner = |sequence: &&Arc<crowfoot_schema::Sequence>| sequence.owned_by == Some(origin);
-        let sequence = old
-            .and_then(|old| old.identity.as_ref()?.sequence_name.as_ref())
-            .or_else(|| old.and(self.before.sequences.iter().find(is_owner).map(|it| &it.name)));
-        let last = match (given.filter(|_| self.dialect == Dialect::Postgres), sequence) {
-            (Some(given), None) if old.is_none() => given.to_string(),
-            (Some(given), Some(sequence)) => {
-                let columns = ["last_value", "is_called"]
-                    .map(|name| (Name::from(name), Content { sql: Ok(name.into()), ..Content::hidden() }));
-                let rows = Rows {
-                    source: self.stored(sequence, "", columns.iter().map(|(name, _)| name.clone())),
-                    columns: columns.into(),
-                };
-                self.sequences.insert(format!("_sequence {}", sequence.name).into(), rows);
-                format!(
-                    "(SELECT last_value - CAST(NOT is_called AS integer) + {given} FROM {})",
-                    self.quoted(&format!("_sequence {}", sequence.name))
-                )
-            }
-            _ => format!(
-                "(SELECT coalesce(max({name}), 0) FROM {})",
-                crowfoot_sql::quote::qualified(&table.name, self.dialect)
-            ),
-        };
-        if let Some(count) = count {
-            self.state.numbers_given.insert(origin, given.map(|given| given + count));
-        }
-        format!("({last} + row_number() OVER ())")
     }
 }

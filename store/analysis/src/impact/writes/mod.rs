@@ -9,6 +9,7 @@ mod update;
 use std::sync::Arc;
 
 use crowfoot_schema::{Dialect, QualifiedName, Table};
+use crowfoot_sql::phrase::Phrase;
 use crowfoot_sql::statement::{ChangeRows, LockMode, RowChange};
 use indexmap::IndexSet;
 use itertools::Itertools;
@@ -16,7 +17,6 @@ use itertools::Itertools;
 use self::triggers::Event;
 use super::evidence::{Note, Test};
 use super::model::{Addition, Frame, Rows};
-use super::phrase::Phrase;
 use super::walk::Analyser;
 
 /// How deep cascades and triggers are followed, and how many of them for one statement.
@@ -60,7 +60,9 @@ impl Analyser<'_> {
         let members =
             self.interpreter.family(table.id, !is_only).into_iter().filter_map(|id| self.table(id)).collect_vec();
         if self.depth == 0 {
-            self.check_calls(&self.place.clone().text, Test::Always);
+            let place = self.place.clone();
+            self.check_calls(&place.text, Test::Always);
+            self.check_foreign_calls(self.phrase(&place.text));
         }
         self.check_change(&table, frame, &change.change);
         match &change.change {
@@ -170,8 +172,10 @@ impl Analyser<'_> {
                 doomed.extend(self.interpreter.family(child, true));
             }
         }
-        self.state.has_moved_sequences |= self.statement_text().has("restart");
         for table in doomed.into_iter().filter_map(|id| self.table(id)).collect_vec() {
+            if self.statement_text().has("restart") {
+                self.restart_numbers(table.id);
+            }
             self.written.insert(table.id);
             self.lock(table.id, LockMode::AccessExclusive);
             self.note_removal(
@@ -221,17 +225,14 @@ impl Analyser<'_> {
                     Note::failure("42703", format!("{} has no column \"{name}\"", self.table_words(table)))
                         .on(table.id),
                 ),
-                (Some(column), Some(value)) => self.check_value(table, column, value, &rows),
-                (Some(_), None) => {}
+                (Some(column), Some(value)) if !self.is_of_another_table(value, frame) => {
+                    self.check_value(table, column, value, &rows)
+                }
+                (Some(_), _) => {}
             }
         }
-        let tests = selection.filter.filter(|_| selection.from.is_none()).map(|it| self.phrase(it).conjuncts());
-        for (left, right) in
-            tests.into_iter().flatten().flat_map(|it| it.split("or")).filter_map(|it| it.cut("= <> != in"))
-        {
-            if let Some(column) = left.column().and_then(|name| table.column_named(&name, self.dialect)) {
-                right.bare().split(",").into_iter().for_each(|value| self.require_valid_constant(table, column, value));
-            }
+        if let Some(filter) = selection.filter.filter(|_| selection.from.is_none()) {
+            self.check_comparisons(table, self.phrase(filter));
         }
         if self.depth == 0 {
             let list =

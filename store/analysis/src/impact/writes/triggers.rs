@@ -3,13 +3,13 @@
 use std::sync::Arc;
 
 use crowfoot_schema::{AttachmentKind, ColumnId, Dependency, Dialect, Name, Table, Trigger};
+use crowfoot_sql::phrase::Phrase;
 use crowfoot_sql::statement::{RowChange, Statement};
 use itertools::Itertools;
 
 use super::Selection;
 use crate::impact::evidence::{Note, Test};
 use crate::impact::model::{Content, Frame, Rows};
-use crate::impact::phrase::Phrase;
 use crate::impact::requirements::all_of;
 use crate::impact::routine::{Act, Guarded, body_of};
 use crate::impact::walk::Analyser;
@@ -214,6 +214,11 @@ impl Analyser<'_> {
             };
             let note = Note::new(Kind::Dependent, format!("it fires {words} for each row")).on(table.id);
             self.report(note.severity(Severity::Note).when(touched.clone()));
+            if let Some((field, is_sure)) = self.missing_field(table, &acts) {
+                let note = Note::failure("42703", format!("{words} names the column \"{field}\", which is gone"));
+                self.report(note.on(table.id).when(if is_sure { touched.clone() } else { touched.clone().maybe() }));
+                continue;
+            }
             self.named_rows.push((fired.clone(), self.fired_rows(table, event, rows)));
             self.is_approximate.set(true);
             for (conditions, act) in acts {
@@ -246,6 +251,30 @@ impl Analyser<'_> {
             }
             self.named_rows.pop();
         }
+    }
+
+    /// A column of `NEW` or `OLD` that the table lacks, and whether the trigger reaches it for every row.
+    fn missing_field(&self, table: &Table, acts: &[Guarded]) -> Option<(Name, bool)> {
+        let is_missing = |name: &Name| table.column_named(name, self.dialect).is_none() && name != "rowid";
+        let missing_in = |text: &str| {
+            let words = self.phrase(text).tokens().tuple_windows();
+            words
+                .filter_map(|(row, dot, name)| name.name().filter(|_| row.is_any("new old") && dot.is(".")))
+                .find(is_missing)
+        };
+        acts.iter().filter(|_| !self.has_lost_track).find_map(|(conditions, act)| {
+            let in_act = match act {
+                Act::Assign(name, value) => Some(name.clone()).filter(is_missing).or_else(|| missing_in(value)),
+                Act::Write(text) => missing_in(text),
+                Act::Raise | Act::ReturnNull => None,
+            };
+            let first = conditions.first().and_then(|it| missing_in(it)).map(|name| (name, true));
+            first.or(conditions
+                .iter()
+                .find_map(|it| missing_in(it))
+                .or(in_act)
+                .map(|name| (name, conditions.is_empty())))
+        })
     }
 
     /// The touched rows, with the columns `new c` and `old c` for each of the table's.

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use crowfoot_schema::{Column, ColumnId, Dialect, Name, Table};
+use crowfoot_sql::phrase::{Phrase, is_among};
 use itertools::Itertools;
 
 use super::Selection;
@@ -10,7 +11,6 @@ use super::triggers::{Event, OLD};
 use crate::impact::evidence::{Note, Test};
 use crate::impact::loss::Harm;
 use crate::impact::model::{Addition, Assignment, Content, Frame, Nulls, Rows};
-use crate::impact::phrase::{Phrase, is_among};
 use crate::impact::walk::Analyser;
 
 impl Analyser<'_> {
@@ -72,6 +72,12 @@ impl Analyser<'_> {
         self.fire(table, Event::Update, &rows, &assigned, &touched);
     }
 
+    /// Whether it is a column of one of the other tables that the statement joins, which may have the same name.
+    pub(super) fn is_of_another_table(&self, value: Phrase, frame: Frame) -> bool {
+        let column = value.cast().map_or(value, |(operand, _)| operand).dotted();
+        column.and_then(|it| it.schema).is_some_and(|table| !self.dialect.same_name(&table, frame.alias))
+    }
+
     /// The hidden column that keeps a column's value from before the statement.
     pub(super) fn old_value(&self, column: &Column, rows: &Rows, frame: Frame) -> Addition {
         let name = self.key(&column.name);
@@ -108,7 +114,10 @@ impl Analyser<'_> {
         );
         let Some(old) = rows.columns.get(&addition.name) else { return addition };
         let filter = selection.filter.map(|filter| self.phrase(filter));
-        let is_null_test = |test: &Phrase| test.column_that("null").as_ref() == Some(&addition.name);
+        let is_null_test = |test: &Phrase| {
+            test.column_that("null").as_ref() == Some(&addition.name)
+                && !self.is_of_another_table(test.bare().before("is"), frame)
+        };
         let value = self.phrase(value);
         let own_first = |(name, arguments): (Name, Vec<Phrase>)| {
             is_among(&name, "coalesce ifnull")

@@ -1,14 +1,14 @@
 //! What each action of `ALTER TABLE` costs.
 
 use crowfoot_schema::*;
+use crowfoot_sql::phrase::Phrase;
 use crowfoot_sql::statement::LockMode::*;
 use crowfoot_sql::statement::*;
 use itertools::Itertools;
 
 use super::REPACK;
-use crate::impact::cost::{COPY_IN_BATCHES, Toll};
+use crate::impact::cost::{COPY_IN_BATCHES, Doubt, FILL_IN_BATCHES, Toll};
 use crate::impact::model::casts;
-use crate::impact::phrase::Phrase;
 use crate::impact::walk::Analyser;
 
 const VALIDATE_LATER: &str = "Add it as NOT VALID, and VALIDATE CONSTRAINT in a later transaction.";
@@ -69,7 +69,9 @@ impl Analyser<'_> {
                     if constraint.is_some() { light.scanning("Validate it in a later transaction.") } else { light };
                 all(own).into_iter().chain(parent).collect()
             }
-            DropColumn { .. } | RenameColumn { .. } => all(exclusive),
+            // Even with ONLY, the heirs' copies are marked as their own.
+            DropColumn { .. } => self.with_family(exclusive, true),
+            RenameColumn { .. } => all(exclusive),
             DropConstraint { name, .. } | RenameConstraint { from: name, .. } => {
                 let kind = table.constraints.iter().find(|it| it.name.as_ref() == Some(name)).map(|it| &it.kind);
                 let is_check = matches!(kind, Some(ConstraintKind::Check(_)));
@@ -118,8 +120,10 @@ impl Analyser<'_> {
         let is_numbered = column.identity.is_some() || column.data_type.as_str().ends_with("serial");
         let is_checked =
             |it: &ConstraintDefinition| !matches!(it.rule, Rule::ForeignKey(_)) || column.default.is_some();
-        if is_numbered || self.default_of(column).is_some_and(|default| self.is_volatile(self.phrase(&default))) {
-            toll.rewriting("Add the column without a default, then set the default, and fill the old rows in batches.")
+        let default = self.default_of(column).unwrap_or_default();
+        let toll = Toll { doubt: self.strangers(self.phrase(&default)).first().map(|_| Doubt::Volatile), ..toll };
+        if is_numbered || self.is_volatile(self.phrase(&default)) {
+            toll.rewriting(FILL_IN_BATCHES)
         } else if is_constrained {
             toll.rewriting("Use the domain's base type with a NOT VALID check.")
         } else if column.generated.as_ref().is_some_and(|it| it.stored) {
@@ -181,8 +185,7 @@ impl Analyser<'_> {
             value = Some(operand);
         }
         types.push(column.data_type.clone());
-        let is_utc = self.interpreter.setting("timezone").is_none()
-            || self.interpreter.is_set_to("timezone", "utc etc/utc gmt etc/gmt uct zulu 0 +00 +00:00");
+        let is_utc = self.sets_utc() != Some(false);
         let keeps_bytes = |(new, old): (&DataType, &DataType)| {
             let is_checked = casts::domains(self.schema(), new).iter().any(|it| it.not_null || !it.checks.is_empty());
             // A domain does not pass on the limits of its base type.
@@ -196,7 +199,7 @@ impl Analyser<'_> {
         let is_checked = table.constraints.iter().any(|it| {
             matches!(it.kind, ConstraintKind::Check(_)) && !it.not_valid && it.columns().contains(&column.id)
         });
-        let is_zoned = column.data_type.family() == TypeFamily::Timestamp && column.data_type.base() != to.base();
+        let is_zoned = types.iter().tuple_windows().any(|(new, old)| self.changes_zoning(old, new));
         let is_reindexed = table.indexes.iter().any(|it| {
             it.expression_columns.contains(&column.id)
                 || ((sorts_anew || is_zoned) && it.columns().contains(&column.id))
@@ -205,12 +208,9 @@ impl Analyser<'_> {
             false => exclusive.rewriting(COPY_IN_BATCHES),
             true if is_checked || is_reindexed => exclusive
                 .scanning("Drop the checks and indexes on the column first, and add them again without blocking."),
-            true if is_zoned && self.interpreter.setting("timezone").is_none() => Toll {
-                safer: Some("SET timezone = 'UTC' first: in any other zone this rewrites the table."),
-                ..exclusive
-            },
             true => exclusive,
         };
+        let toll = Toll { doubt: (is_zoned && self.sets_utc().is_none()).then_some(Doubt::OutsideUtc), ..toll };
         // Its foreign keys are dropped and added again.
         let parents =
             table.foreign_keys().filter(|(_, key)| key.columns.contains(&column.id)).map(|(_, key)| key.parent);

@@ -5,12 +5,13 @@ mod alter;
 use std::sync::Arc;
 
 use crowfoot_schema::*;
+use crowfoot_sql::bounds::Bound;
 use crowfoot_sql::statement::LockMode::*;
 use crowfoot_sql::statement::*;
+use indexmap::IndexSet;
 use itertools::Itertools;
 
 use super::Toll;
-use crate::impact::model::partitions;
 use crate::impact::walk::Analyser;
 
 const REPACK: &str = "Run it when the table is quiet, or rebuild the table online with pg_repack.";
@@ -33,10 +34,21 @@ impl Analyser<'_> {
         self.with_family(toll, self.table(toll.table).is_some_and(|it| it.partition_by.is_some()))
     }
 
+    /// A lock on a view is also one on all that it reads.
+    fn with_tables_read(&self, named: impl Iterator<Item = TableId>) -> IndexSet<TableId> {
+        let (mut locked, mut next) = (IndexSet::from_iter(named), 0);
+        while let Some(&id) = locked.get_index(next) {
+            let view = self.schema().views.get(id).filter(|view| !view.materialized);
+            locked.extend(view.into_iter().flat_map(|view| &view.depends_on).filter_map(|it| it.table()));
+            next += 1;
+        }
+        locked
+    }
+
     pub fn default_partition(&self, parent: &Table) -> Option<Arc<Table>> {
         self.partitions(parent)
             .into_iter()
-            .find(|it| it.partition_of.as_ref().is_some_and(|own| partitions::is_default(&own.bound)))
+            .find(|it| it.partition_of.as_ref().is_some_and(|own| Bound::written(&own.bound).is_default()))
     }
 
     pub(super) fn postgres_tolls(&self, statement: &Statement) -> Vec<Toll> {
@@ -101,7 +113,9 @@ impl Analyser<'_> {
                 each(lock(table, ShareUpdateExclusive), false)
             }
             Statement::Lock { tables, mode } => {
-                tables.iter().flat_map(|name| each(lock(name, *mode), !self.statement_text().has("only"))).collect()
+                let named = tables.iter().filter_map(|name| self.interpreter.find_relation(name));
+                let locked = self.with_tables_read(named).into_iter().map(|id| Toll::lock(id, *mode));
+                locked.flat_map(|toll| self.with_family(toll, !self.statement_text().has("only"))).collect()
             }
             Statement::Maintain(work) => self.maintenance_tolls(work),
             Statement::AlterType {

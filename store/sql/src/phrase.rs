@@ -1,8 +1,9 @@
 //! Reads the outline of an expression or a clause from its tokens, in any dialect.
 
 use crowfoot_schema::{Dialect, Name, QualifiedName};
-use crowfoot_sql::tokens::{Token, TokenKind, tokens};
 use itertools::Itertools;
+
+use crate::tokens::{Token, TokenKind, tokens};
 
 /// Longer expressions are not taken apart, which bounds every recursion over their parts.
 const LONGEST_STUDIED: usize = 2_000;

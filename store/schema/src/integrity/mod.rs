@@ -1,5 +1,7 @@
 //! Finds dangling references and duplicate names, which two sound sets of edits can produce together.
 
+mod texts;
+
 use std::fmt;
 use std::hash::Hash;
 
@@ -23,6 +25,8 @@ pub enum FaultKind {
     Duplicate,
     /// Text or a key that something relies on was changed under it.
     Outdated,
+    /// Text calls something by a name that it no longer has.
+    Misnamed,
 }
 
 impl fmt::Display for Fault {
@@ -45,6 +49,9 @@ pub(crate) fn faults_given(schema: &Schema, relatives: &[&Schema]) -> Vec<Fault>
     }
     check.names();
     check.dependencies();
+    if !relatives.is_empty() {
+        check.texts();
+    }
     check.faults
 }
 
@@ -64,6 +71,7 @@ impl Inspection<'_> {
             (FaultKind::Duplicate, Some(other)) if other == subject => format!("{subject} is there twice"),
             (FaultKind::Duplicate, Some(other)) => format!("{subject} clashes with {other}"),
             (FaultKind::Outdated, Some(other)) => format!("{subject} relies on {other} as it was before"),
+            (FaultKind::Misnamed, Some(other)) => format!("{subject} calls {other} by another name"),
             (_, Some(other)) => format!("{subject} needs {other}, which is gone"),
             (_, None) => format!("{subject} refers to something that is not there"),
         };
@@ -113,6 +121,7 @@ impl Inspection<'_> {
             self.types_and_schema_of(table);
             self.keys_behind(table);
             self.expressions_of(table);
+            self.generated_columns_of(table);
         }
     }
 
@@ -142,31 +151,6 @@ impl Inspection<'_> {
             if let Some(lost) = earlier.find_map(|parent| parent.constraints.iter().find(is_behind)) {
                 let holder = Part::Constraint(table.id, constraint.id);
                 self.report(FaultKind::Outdated, holder, Part::Constraint(key.parent, lost.id));
-            }
-        }
-    }
-
-    /// An expression that still spells a column's name from before a rename.
-    fn expressions_of(&mut self, table: &Table) {
-        let checks = table.constraints.iter().filter_map(|constraint| match &constraint.kind {
-            ConstraintKind::Check(check) | ConstraintKind::Exclusion(check) => {
-                Some((Part::Constraint(table.id, constraint.id), check.expression.clone(), &check.columns))
-            }
-            _ => None,
-        });
-        let indexes = table.indexes.iter().filter(|index| !index.expression_columns.is_empty()).map(|index| {
-            let expressions = index.parts.iter().filter_map(|part| match &part.target {
-                IndexTarget::Expression(text) => Some(text),
-                IndexTarget::Column(_) => None,
-            });
-            let text = expressions.chain(&index.predicate).cloned().collect::<Vec<_>>().join(" ");
-            (Part::Index(table.id, index.id), text, &index.expression_columns)
-        });
-        for (holder, text, columns) in checks.chain(indexes) {
-            for column in columns.iter().filter_map(|&id| table.column(id)) {
-                if !spells(&text, &column.name) {
-                    self.report(FaultKind::Outdated, holder, Part::Column(table.id, column.id));
-                }
             }
         }
     }
@@ -243,12 +227,4 @@ impl Inspection<'_> {
 /// Whether an index's name must be unique in its schema, and not just in its table.
 fn has_shared_index_names(dialect: Dialect) -> bool {
     matches!(dialect, Dialect::Postgres | Dialect::Sqlite)
-}
-
-fn spells(expression: &str, name: &str) -> bool {
-    let (expression, name) = (expression.to_lowercase(), name.to_lowercase());
-    let is_word = |letter: char| letter.is_alphanumeric() || letter == '_';
-    expression
-        .match_indices(&name)
-        .any(|(at, _)| !expression[..at].ends_with(is_word) && !expression[at + name.len()..].starts_with(is_word))
 }

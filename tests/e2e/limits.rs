@@ -1,8 +1,11 @@
 //! An input past each limit of the manual is refused in clear words, under caps on memory and CPU time.
 
 use std::fs::File;
-use std::process::Command;
+use std::io::Write;
+use std::process::{Command, Stdio};
 
+use crowfoot_schema::Dialect;
+use crowfoot_tests::TestDatabase;
 use itertools::Itertools;
 use serde_json::{Value, json};
 
@@ -143,4 +146,83 @@ fn geometry_that_is_too_large() {
 #[test]
 fn a_name_that_is_too_long() {
     assert_refused(&Home::new(), &["import", SHOP, "--name", &"n".repeat(201)], "200 bytes");
+}
+
+#[test]
+fn a_server_that_is_silent_for_too_long() {
+    let silent = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    let url = format!("postgres://ann@{}/farm?connect_timeout=1", silent.local_addr().unwrap());
+    assert_refused(&Home::new(), &["export", &url, "--to", "catalog"], "no answer within 1 s");
+}
+
+#[test]
+fn a_count_that_waits_too_long_for_a_lock() {
+    let (home, database) = (Home::new(), TestDatabase::with(Dialect::Postgres, "CREATE TABLE goat (name text);"));
+    let _held = database.hold("BEGIN; LOCK TABLE goat;");
+    home.write("next.sql", "ALTER TABLE goat ALTER name SET NOT NULL;");
+    let report = home.ok(&["impact", "next.sql", "--against", &database.url(), "--count"]);
+    assert!(report.contains("not counted: another session holds a lock") && report.contains("Can fail"), "{report}");
+}
+
+#[test]
+fn a_probe_of_too_many_steps_or_rows() {
+    let home = Home::new();
+    home.write("farm.sql", "CREATE TABLE goat (id int PRIMARY KEY, age int);");
+    let updates = "UPDATE goat SET age = age + id;".repeat(61) + "ALTER TABLE goat ALTER age SET NOT NULL;";
+    let rows = format!("INSERT INTO goat (id) VALUES ({});", (0..=400).join("), ("));
+    for (sql, words) in [(updates, "too many changes lead up to it"), (rows, "more than 400 rows")] {
+        home.write("next.sql", sql);
+        let report = home.ok(&["impact", "next.sql", "--against", "farm.sql"]);
+        assert!(report.contains(words) && report.contains("Can fail"), "{report}");
+    }
+}
+
+/// What `crowfoot mcp` answers to one call, if anything. It must go on to answer the next.
+fn answer_to(home: &Home, tool: &str, arguments: &str) -> Option<Value> {
+    let mut server = home.command(&["mcp"]).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+    let hello =
+        json!({"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "pipe", "version": "1"}});
+    let call = |id: u8, tool: &str, arguments: &str| {
+        format!(
+            r#"{{"jsonrpc": "2.0", "id": {id}, "method": "tools/call", "params": {{"name": "{tool}", "arguments": {arguments}}}}}"#
+        )
+    };
+    let lines = [
+        json!({"jsonrpc": "2.0", "id": 1, "method": "initialize", "params": hello}).to_string(),
+        json!({"jsonrpc": "2.0", "method": "notifications/initialized"}).to_string(),
+        call(2, tool, arguments),
+        call(3, "list_diagrams", "{}"),
+    ];
+    writeln!(server.stdin.take().unwrap(), "{}", lines.join("\n")).unwrap();
+    let output = String::from_utf8(server.wait_with_output().unwrap().stdout).unwrap();
+    let mut answers = output.lines().map(|line| line.parse::<Value>().unwrap());
+    assert!(answers.clone().any(|answer| answer["id"] == 3 && answer["result"]["isError"] == false), "{output:.1000}");
+    answers.find(|answer| answer["id"] == 2)
+}
+
+#[test]
+fn a_proposal_that_is_too_large_or_too_deep() {
+    let home = Home::new();
+    home.ok(&["import", SHOP, "--name", "shop"]);
+    let propose = |rest: String| answer_to(&home, "propose_changes", &format!(r#"{{"diagram": "shop", {rest}}}"#));
+    let sql = "CREATE TABLE extra (id int);";
+    let many = propose(format!(r#""actions": {}"#, json!(vec![json!({"action": "sql", "sql": sql}); 5_001]))).unwrap();
+    assert!(many["result"]["isError"] == true && many.to_string().contains("1 to 5000 actions"), "{many}");
+    let long = propose(format!(r#""sql": "{sql}{}""#, " ".repeat(16 * MIB))).unwrap();
+    assert_eq!(long["error"]["code"], -32600, "{long}");
+    let deep = propose(format!(r#""sql": "{sql}", "_": {}"#, nested("[", "", "]", 100_000)));
+    assert!(deep.is_none_or(|answer| answer["error"].is_object()));
+    assert_eq!(home.ok(&["history", "shop"]).lines().count(), 1);
+}
+
+#[test]
+fn a_call_that_needs_too_many_counts() {
+    let columns = (0..=200).map(|number| format!("c{number}")).collect_vec();
+    let database = TestDatabase::with(Dialect::Sqlite, &format!("CREATE TABLE wide (id, {});", columns.join(", ")));
+    let home = Home::new();
+    home.ok(&["import", &database.url(), "--name", "farm"]);
+    home.write("data/agents.json", json!({"query_databases": "allowed"}).to_string());
+    let sql = columns.iter().map(|name| format!("CREATE UNIQUE INDEX once_{name} ON wide ({name});")).join("\n");
+    let answer = answer_to(&home, "count_rows", &json!({"diagram": "farm", "sql": sql}).to_string()).unwrap();
+    assert!(answer.to_string().contains("needs 201 counts, and one call runs 200"), "{answer}");
 }

@@ -1,6 +1,7 @@
 //! Small questions about SQL text that its tokens can answer.
 
 use crowfoot_schema::{Dialect, Name};
+use crowfoot_sql::phrase::Phrase;
 use crowfoot_sql::tokens::{Token, TokenKind, tokens};
 
 /// A name in a form that is equal wherever the dialect takes two names to be the same.
@@ -10,7 +11,7 @@ pub fn folded_name(token: &Token<'_>, dialect: Dialect) -> Option<Name> {
 
 /// The names and keywords in `text`, folded.
 pub fn names(text: &str, dialect: Dialect) -> impl Iterator<Item = Name> {
-    tokens(text, dialect).filter_map(move |token| folded_name(&token, dialect))
+    Phrase::new(text, dialect).names()
 }
 
 pub fn mentions(text: &str, name: &str, dialect: Dialect) -> bool {

@@ -3,7 +3,7 @@
 use crowfoot_schema::{Dialect, Name, QualifiedName};
 use itertools::Itertools;
 
-use crate::tokens::{Token, TokenKind, tokens};
+use crate::tokens::{Token, TokenKind, is_listed, tokens};
 
 /// Longer expressions are not taken apart, which bounds every recursion over their parts.
 const LONGEST_STUDIED: usize = 2_000;
@@ -197,7 +197,7 @@ impl<'a> Phrase<'a> {
     }
 }
 
-/// Whether the word is in a list that white space separates.
+/// Whether the word is in a list that spaces separate.
 pub fn is_among(word: &str, list: &str) -> bool {
-    list.split_ascii_whitespace().any(|listed| listed.eq_ignore_ascii_case(word))
+    !word.is_empty() && is_listed(word.as_bytes(), list)
 }

@@ -327,3 +327,6 @@ DROP VIEW kinds;
 REFRESH MATERIALIZED VIEW pet_names;
 TRUNCATE ONLY readings;
 LOCK pet_names IN SHARE MODE;
+ALTER TABLE pets SET (fillfactor = 5);
+ALTER TABLE pets SET (autovacuum_vacuum_scale_factor = 0.1, toast.autovacuum_enabled = false);
+ALTER TABLE pets SET (autovacuum_scale_factor = 0.1); -- cannot be told

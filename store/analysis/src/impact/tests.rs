@@ -137,3 +137,13 @@ fn a_rebuild_loses_child_rows_if_the_pragma_comes_after_begin() {
         |start| kinds(&impact_in(Dialect::Sqlite, base, &format!("{start}; {rebuild}"))).contains(&Kind::DataLoss);
     assert_eq!([loses("PRAGMA foreign_keys = OFF; BEGIN"), loses("BEGIN; PRAGMA foreign_keys = OFF")], [false, true]);
 }
+
+#[test]
+fn real_migrations_raise_no_false_alarm() {
+    for sql in [
+        "ALTER TABLE schema_migrations ADD data_version int",
+        "WITH copies AS (INSERT INTO book SELECT -id, title FROM book RETURNING id, pages) UPDATE book SET pages = 1 FROM copies",
+    ] {
+        assert!(!kinds(&impact(SHELF, sql)).contains(&Kind::WillFail), "{sql}");
+    }
+}

@@ -11,6 +11,8 @@ use crate::statement::{CREATING_SCHEMA, Transaction};
 use crate::tokens::tokens;
 
 type Settings = FxHashMap<Name, Vec<String>>;
+/// What a rollback returns to: the schema, and the lasting and the local settings.
+type Saved = (Snapshot, [Settings; 2]);
 
 #[derive(Clone, Default)]
 pub(super) struct Session {
@@ -19,7 +21,7 @@ pub(super) struct Session {
     local_settings: Settings,
     path: Vec<Name>,
     /// The open transaction, which has no name, and then its savepoints.
-    savepoints: Vec<(Option<Name>, (Snapshot, [Settings; 2]))>,
+    savepoints: Vec<(Option<Name>, Saved)>,
     pub has_temporaries: bool,
     /// The conditions noted so far; `None` where the schema did not settle one.
     pub answers: FxHashMap<Name, Option<bool>>,

@@ -1,9 +1,11 @@
 //! What PostgreSQL refuses in `ALTER TABLE`.
 
 use crowfoot_schema::*;
+use crowfoot_sql::phrase::is_among;
 use crowfoot_sql::statement::*;
 use itertools::Itertools;
 
+use crate::impact::evidence::{Note, Test};
 use crate::impact::model::casts;
 use crate::impact::walk::Analyser;
 
@@ -173,6 +175,19 @@ impl Analyser<'_> {
         } else if table.partition_by.is_some() && options.keys().any(|name| !name.contains([' ', '.'])) {
             let message = format!("{subject} is partitioned, so it takes no storage parameters");
             self.refuse(table, "22023", message, "Set them on each partition.");
+        } else if options
+            .get("fillfactor")
+            .and_then(|it| it.trim_matches('\'').parse().ok())
+            .is_some_and(|it: u32| !(10..=100).contains(&it))
+        {
+            self.refuse(table, "22023", "fillfactor is from 10 to 100".into(), "Give it as a percentage.");
+        }
+        let is_table = self.schema().tables.contains(table.id);
+        for name in options.keys().filter(|name| is_table && !name.contains([' ', '.']) && !is_storage_parameter(name))
+        {
+            let note =
+                Note::failure("22023", format!("{name} is no storage parameter up to PostgreSQL 18")).on(table.id);
+            self.report(note.when(Test::Untold("a later version or an extension may have it".into())));
         }
     }
 
@@ -285,4 +300,13 @@ impl Analyser<'_> {
             self.refuse(table, "42883", message, "Drop it first, and create it again for the new type.");
         }
     }
+}
+
+fn is_storage_parameter(name: &str) -> bool {
+    const OF_AUTOVACUUM: &str = "enabled vacuum_threshold vacuum_max_threshold vacuum_scale_factor vacuum_insert_threshold \
+        vacuum_insert_scale_factor analyze_threshold analyze_scale_factor vacuum_cost_delay vacuum_cost_limit freeze_min_age \
+        freeze_max_age freeze_table_age multixact_freeze_min_age multixact_freeze_max_age multixact_freeze_table_age";
+    const OTHERS: &str = "fillfactor toast_tuple_target parallel_workers vacuum_index_cleanup vacuum_truncate \
+        vacuum_max_eager_freeze_failure_rate log_autovacuum_min_duration user_catalog_table";
+    name.strip_prefix("autovacuum_").map_or_else(|| is_among(name, OTHERS), |rest| is_among(rest, OF_AUTOVACUUM))
 }

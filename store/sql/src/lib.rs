@@ -18,6 +18,7 @@ pub mod split;
 pub mod statement;
 pub mod tokens;
 
+pub use dialects::character_width;
 pub use error::{ErrorKind, Refusal};
 pub use interpret::{Dropped, DroppedKind, Interpreter, Outcome, Strictness};
 pub use mentions::named_in_body;

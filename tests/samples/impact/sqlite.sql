@@ -45,3 +45,28 @@ PRAGMA foreign_keys = OFF; CREATE TABLE next (id INTEGER PRIMARY KEY, title TEXT
 PRAGMA foreign_keys = OFF; CREATE TABLE next (id INTEGER PRIMARY KEY, title INTEGER, code TEXT) STRICT; INSERT INTO next SELECT id, title, code FROM album;
 CREATE TABLE next (artist_id INTEGER REFERENCES artist (id), town TEXT NOT NULL); INSERT INTO next SELECT * FROM gig; DROP TABLE gig; ALTER TABLE next RENAME TO gig;
 ALTER TABLE song RENAME TO former; CREATE TABLE song (album_id INTEGER REFERENCES album (id), name TEXT NOT NULL); INSERT INTO song SELECT * FROM former; DROP TABLE former;
+ALTER TABLE album ADD year INTEGER NOT NULL DEFAULT NULL;
+ALTER TABLE album ADD slug TEXT GENERATED ALWAYS AS (code) NOT NULL;
+ALTER TABLE album ADD slug TEXT GENERATED ALWAYS AS (lower(title)); CREATE UNIQUE INDEX once ON album (slug);
+ALTER TABLE album ALTER COLUMN title SET NOT NULL; -- cannot be told
+ALTER TABLE album ADD CONSTRAINT once UNIQUE (code);
+ALTER TABLE album ADD a TEXT, ADD b TEXT;
+ALTER TABLE album ADD COLUMN IF NOT EXISTS year INTEGER;
+ALTER TABLE song DROP album_id;
+CREATE INDEX coded ON album (code); ALTER TABLE album DROP code;
+CREATE INDEX recent ON album (id) WHERE code > date('now');
+CREATE INDEX shuffled ON album (random());
+UPDATE album SET id = id + 10;
+UPDATE OR REPLACE artist SET name = 'Ann' WHERE id = 1; -- cannot be told
+UPDATE album SET spare = now(); -- cannot be told
+REPLACE INTO album (id, title) VALUES (1, 'x');
+INSERT INTO artist (id, name) VALUES (1, 'Al') ON CONFLICT (id) DO UPDATE SET name = excluded.name;
+INSERT INTO album (id) SELECT album_id + 5 FROM song;
+TRUNCATE TABLE song;
+DROP TABLE album;
+DROP TABLE song CASCADE;
+ALTER TABLE album RENAME TO former; CREATE TABLE album (id INTEGER PRIMARY KEY, title TEXT, code TEXT); INSERT INTO album SELECT id, title, code FROM former; DROP TABLE former;
+BEGIN; BEGIN; COMMIT;
+BEGIN; VACUUM; COMMIT;
+CREATE VIRTUAL TABLE words USING fts5(title, content=album); INSERT INTO words (words) VALUES ('rebuild');
+INSERT INTO song (rowid, album_id, name) VALUES (9, 1, 'b'); -- cannot be told

@@ -7,6 +7,7 @@ use indexmap::IndexSet;
 
 use super::evidence::{Note, Test};
 use super::model::casts;
+use super::model::charsets::is_inno_db;
 use super::walk::{Analyser, State};
 use super::{Kind, Severity};
 
@@ -52,6 +53,13 @@ impl Analyser<'_> {
                 }
             }
             Commit => self.commit(),
+        }
+        let is_lasting =
+            |id: &&TableId| self.dialect.is_mysql_family() && self.table(**id).is_some_and(|it| !is_inno_db(&it));
+        if matches!(step, Rollback | RollbackTo(_))
+            && let Some(name) = self.written.iter().filter(is_lasting).map(|&id| self.schema().short_name(id)).min()
+        {
+            self.not_analysed(&format!("the engine of {name} does not roll back its rows"), Test::Always);
         }
     }
 

@@ -219,6 +219,7 @@ impl<'a> Analyser<'a> {
                 self.pay_for_changes(&old, statement);
                 self.reshape(&old, statement);
                 self.check_expressions(&old);
+                self.check_mysql_tables(&old);
                 self.report_cascade(&outcome, &old);
                 self.history.push((self.place.clone(), self.schema().clone()));
             }

@@ -28,6 +28,7 @@ pub(crate) use self::guard::{decide, taken};
 use self::objects::Opening;
 use self::parser::{Parsed, Parser};
 pub(crate) use self::partitions::repartitioned;
+pub use self::rules::character_width;
 pub(crate) use self::rules::{MySql, SqlServer, Sqlite};
 use crate::statement::*;
 use crate::{ErrorKind, Refusal};

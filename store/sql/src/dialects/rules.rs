@@ -179,7 +179,7 @@ fn settle_implicit_indexes(table: &mut Table) {
 }
 
 /// The most bytes that a character of this set or collation takes.
-fn character_width(charset: &str) -> u8 {
+pub fn character_width(charset: &str) -> u8 {
     match charset.split('_').next().unwrap_or_default() {
         "utf8mb4" | "utf16" | "utf32" | "gb18030" => 4,
         "utf8mb3" | "ujis" => 3,

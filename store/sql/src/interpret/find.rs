@@ -196,6 +196,17 @@ impl Interpreter {
         tables.any(|table| table.name.schema.as_deref() == place && names(&table))
     }
 
+    /// The tables of a MySQL database that have a foreign key of this name.
+    pub fn foreign_keys_named(&self, name: &str) -> Vec<TableId> {
+        let has_it = |table: &Arc<Table>| {
+            table.foreign_keys().any(|(it, _)| it.name.as_ref().is_some_and(|own| self.same(own, name)))
+        };
+        self.tables_answering(Question::ConstraintNamed(None, Caseless(name)))
+            .filter(has_it)
+            .map(|table| table.id)
+            .collect()
+    }
+
     pub(super) fn expect_free_relation(&self, name: &QualifiedName) -> Result {
         match self.any_relation_at(name.schema.as_deref(), &name.name) {
             Some(other) => Err(ErrorKind::DuplicateTable.because(format!("{} already exists", self.describe(other)))),

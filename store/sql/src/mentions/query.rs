@@ -9,7 +9,7 @@ use super::sources::Scope;
 use super::{Output, Role, Rows, Walker};
 use crate::quote;
 
-const CLAUSES: &str = "where group having window order limit offset fetch for returning";
+const CLAUSES: &str = "where group having window order limit offset fetch for";
 
 impl Walker<'_> {
     /// Tells `(SELECT ...) UNION ...` from `(SELECT ...) a JOIN b` and `(SELECT ...) + 1`.

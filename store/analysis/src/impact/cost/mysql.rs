@@ -7,6 +7,7 @@ use crowfoot_sql::statement::*;
 use super::{Toll, Work};
 use crate::impact::evidence::Note;
 use crate::impact::model::casts;
+use crate::impact::model::charsets::{character_set, is_inno_db, widest_character};
 use crate::impact::walk::Analyser;
 
 const ONLINE_TOOL: &str = "Use an online schema change tool, such as gh-ost or pt-online-schema-change.";
@@ -46,9 +47,9 @@ impl Analyser<'_> {
         let Some(table) = self.table_named(name) else { return Vec::new() };
         let (algorithm, closes) =
             ways.into_iter().fold((Algorithm::Instant, false), |sum, way| (sum.0.max(way.0), sum.1 || way.1));
-        let is_inno_db = table.options.get("engine").is_none_or(|engine| engine.eq_ignore_ascii_case("innodb"));
         let only_renames = matches!(statement, Statement::AlterTable(alter) if matches!(alter.actions[..], [TableAction::RenameTo(_)]));
-        let algorithm = if is_inno_db || only_renames { algorithm } else { Algorithm::Copy };
+        let algorithm =
+            if (is_inno_db(&table) && !self.ignores_errors()) || only_renames { algorithm } else { Algorithm::Copy };
         let closes =
             closes || algorithm == Algorithm::Copy || (algorithm == Algorithm::Rebuild && has_full_text(&table));
         let asks = |option: &str, value: &str| {
@@ -175,14 +176,8 @@ impl Analyser<'_> {
 
     fn redefinition_algorithm(&self, table: &Table, old: &Column, new: &Column) -> Algorithm {
         let (from, to) = (&old.data_type, &new.data_type);
-        let charset = old.options.get("charset").or(table.options.get("charset")).map_or("utf8mb4", String::as_str);
-        let width = if charset.starts_with("utf8mb4") {
-            4
-        } else if charset.starts_with("utf8") {
-            3
-        } else {
-            1
-        };
+        let [charset, new_charset] = [old, new].map(|it| character_set(table, it).unwrap_or("utf8mb4"));
+        let width = widest_character(charset);
         let bytes =
             |it: &DataType| it.sizes().first().map(|length| length * if it.base() == "varbinary" { 1 } else { width });
         // A value's length takes one byte up to 255, and two beyond. MariaDB tells the two apart below 128.
@@ -199,7 +194,7 @@ impl Analyser<'_> {
                             && bytes(from).zip(bytes(to)).is_some_and(keeps_length_bytes))
                 }
             };
-        let is_recoded = new.options.get("charset").is_some_and(|it| it != charset);
+        let is_recoded = charset != new_charset && to.family() == TypeFamily::Text;
         let is_nullable = new.nullable && !table.primary_key().contains(&old.id);
         if (from != to && !is_extended)
             || is_recoded

@@ -6,6 +6,7 @@
 
 mod built_ins;
 pub mod casts;
+pub mod charsets;
 mod facts;
 mod gate;
 mod numbers;

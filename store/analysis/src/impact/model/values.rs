@@ -115,7 +115,7 @@ impl Analyser<'_> {
         self.phrase(check).rewritten(|words| words[0].is("value").then(|| (1, value.to_owned())))
     }
 
-    fn is_strict(&self, table: &Table) -> bool {
+    pub fn is_strict(&self, table: &Table) -> bool {
         match self.dialect {
             Dialect::Sqlite => table.options.contains_key("strict"),
             dialect if dialect.is_mysql_family() => {

@@ -12,7 +12,8 @@ use crate::impact::evidence::{Note, Test};
 use crate::impact::walk::Analyser;
 
 /// Other engines' functions that find their way into migrations.
-const FOREIGN_FUNCTIONS: &str =
+const FOREIGN_TO_SQLITE: &str = "now getdate gen_random_uuid uuid md5 greatest least nvl len";
+const FOREIGN_TO_POSTGRES: &str =
     "getdate getutcdate ifnull iif nvl len newid curdate utc_timestamp sysdate rand datediff";
 
 impl Analyser<'_> {
@@ -111,12 +112,20 @@ impl Analyser<'_> {
     }
 
     pub fn check_foreign_calls(&mut self, text: Phrase) {
-        let is_foreign =
-            |name: &Name| is_among(name, FOREIGN_FUNCTIONS) && self.schema().functions.alike(name).next().is_none();
-        let may_lack = self.dialect == Dialect::Postgres && !self.has_lost_track;
-        for name in text.called().filter(|name| may_lack && is_foreign(name)).unique().collect_vec() {
-            // An extension may have brought it.
-            let test = if self.schema().extensions.is_empty() { Test::Always } else { self.lacks_function(&name) };
+        let foreign = match self.dialect {
+            _ if self.has_lost_track => "",
+            Dialect::Postgres => FOREIGN_TO_POSTGRES,
+            Dialect::Sqlite => FOREIGN_TO_SQLITE,
+            _ => "",
+        };
+        let is_foreign = |name: &Name| is_among(name, foreign) && self.schema().functions.alike(name).next().is_none();
+        for name in text.called().filter(is_foreign).unique().collect_vec() {
+            // An extension, or the program that opens a SQLite file, may have brought it.
+            let test = match self.dialect {
+                Dialect::Sqlite => Test::Untold("a program may define it".into()),
+                _ if self.schema().extensions.is_empty() => Test::Always,
+                _ => self.lacks_function(&name),
+            };
             self.report(Note::failure("42883", format!("there is no function {name}()")).when(test).quiet());
         }
     }

@@ -61,6 +61,24 @@ impl Analyser<'_> {
                     "Use jsonb, or create the extension that brings the operator class.",
                 );
             }
+            let is_text = column.data_type.family() == TypeFamily::Text;
+            let is_cut_too_late =
+                |length: u32| casts::length_limit(&column.data_type, self.dialect).is_some_and(|it| it < length.into());
+            if self.dialect.is_mysql_family() && part.prefix.is_some_and(is_cut_too_late) {
+                self.refuse(
+                    table,
+                    "",
+                    format!("{subject} is shorter than its prefix in the index"),
+                    "Leave out the prefix.",
+                );
+            } else if index.method.as_deref() == Some("fulltext") && !is_text && base != "json" {
+                self.refuse(
+                    table,
+                    "",
+                    format!("{subject} is {base}, which no full-text index takes"),
+                    "Leave the column out.",
+                );
+            }
             let is_large = base.ends_with("text") || base.ends_with("blob");
             if self.dialect == Dialect::MySql && is_large && part.prefix.is_none() && index.method.is_none() {
                 self.refuse(

@@ -4,9 +4,10 @@
 mod expressions;
 mod extensions;
 mod indexes;
+mod mysql;
 mod objects;
-mod others;
 mod postgres;
+mod sqlite;
 
 use crowfoot_schema::*;
 use crowfoot_sql::phrase::{Phrase, is_among};
@@ -22,6 +23,9 @@ const VALUE_KEYWORDS: &str = "user session_user system_user current_role current
 
 impl Analyser<'_> {
     pub fn check_refusals(&mut self, statement: &Statement) {
+        if self.dialect == Dialect::Sqlite {
+            self.check_sqlite_syntax(statement);
+        }
         match statement {
             Statement::AlterTable(alter) => {
                 let Some(table) = self.table_named(&alter.table) else { return };

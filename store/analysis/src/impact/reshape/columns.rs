@@ -9,6 +9,7 @@ use itertools::Itertools;
 use crate::impact::Kind;
 use crate::impact::evidence::{Note, Test};
 use crate::impact::loss::Harm;
+use crate::impact::model::charsets::character_set;
 use crate::impact::model::{Addition, Assignment, Content, Frame, Nulls, Rows, casts};
 use crate::impact::walk::Analyser;
 
@@ -27,6 +28,9 @@ impl Analyser<'_> {
         if old_rows.is_empty() {
             self.set_rows(after.id, self.no_rows(after));
             return Vec::new();
+        }
+        if self.dialect.is_mysql_family() {
+            self.require_characters(before, after, &old_rows);
         }
         let mut conversions = Vec::new();
         for (old, new) in after.columns.iter().filter_map(|new| Some((before.column(new.id)?, new))) {
@@ -88,6 +92,35 @@ impl Analyser<'_> {
         rows.columns.sort_by_cached_key(|name, _| place(name));
         self.set_rows(after.id, rows);
         changed
+    }
+
+    /// MySQL refuses the characters that a column's new set lacks or, outside strict mode, replaces them.
+    fn require_characters(&mut self, before: &Table, after: &Table, rows: &Rows) {
+        let is_text = |it: &Column| it.data_type.family() == TypeFamily::Text;
+        let converts_all = self.statement_text().has_run("convert to");
+        for (old, new) in after.columns.iter().filter_map(|new| Some((before.column(new.id)?, new))) {
+            let is_recoded = |set: &&str| {
+                *set != "utf8mb4" && Some(*set) != character_set(before, old) && (converts_all || old != new)
+            };
+            let Some(set) = character_set(after, new).filter(is_recoded).filter(|_| is_text(old) && is_text(new))
+            else {
+                continue;
+            };
+            let (name, subject) = (self.quoted(&old.name), self.column_words(after, new));
+            let [was, will] = [name.clone(), format!("CONVERT({name} USING {})", self.quoted(set))]
+                .map(|value| format!("CAST(CONVERT({value} USING utf8mb4) AS binary)"));
+            let what = format!("values of {subject} with characters that {set} lacks");
+            let test = self.finds_plainly(
+                &what,
+                &self.selecting(Frame::PLAIN, "1", Some(&format!("{was} <> {will}"))),
+                &[("_rows", rows)],
+            );
+            let note = match self.is_strict(after) {
+                true => Note::failure("", format!("the statement fails on {what}")),
+                false => Note::new(Kind::DataLoss, format!("the statement spoils {what}")),
+            };
+            self.report(note.at(after.id, new.id).when(test).safer("Use utf8mb4."));
+        }
     }
 
     /// PostgreSQL fills a new column before a later action of the same statement gives it a default.

@@ -27,6 +27,9 @@ impl Analyser<'_> {
     }
 
     pub fn reshape(&mut self, old: &Schema, statement: &Statement) {
+        if self.ignores_errors() {
+            self.not_analysed("IGNORE deletes the rows that break a new key", Test::Always);
+        }
         for change in old.types.changes(&self.schema().types) {
             change.both().into_iter().for_each(|(old, new)| self.follow_type(old, new, statement));
         }

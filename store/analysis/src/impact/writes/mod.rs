@@ -52,6 +52,18 @@ impl Analyser<'_> {
         let Some(table) = self.table_named(&change.table) else {
             return self.not_analysed(&format!("it writes through {}, which is no table", change.table), Test::Always);
         };
+        if let (RowChange::Insert { columns, .. }, Dialect::Sqlite) = (&change.change, self.dialect) {
+            let names = |wanted: &str| {
+                columns.iter().any(|it| self.dialect.same_name(it, wanted))
+                    && table.column_named(wanted, self.dialect).is_none()
+            };
+            // A full-text table takes commands through a hidden column of its own name.
+            if names(&table.name.name) && table.options.contains_key("using") {
+                return self.note_write(&table);
+            } else if names("rowid") {
+                return self.not_analysed(&format!("it sets the rowid of {}", self.table_words(&table)), Test::Always);
+            }
+        }
         let frame = Frame {
             alias: change.alias.as_ref().unwrap_or(&table.name.name),
             with: change.with.as_deref().unwrap_or_default(),
@@ -252,6 +264,10 @@ impl Analyser<'_> {
     }
 
     pub fn check_names(&mut self, query: &str) {
+        // What a change of rows inside `WITH` brings into sight is not followed.
+        if self.phrase(query).has_run("( insert|update|delete") {
+            return;
+        }
         if let (Err(refusal), false) = (self.interpreter.expect_readable(query), self.has_lost_track) {
             self.report(Note::failure(refusal.kind.sqlstate(), refusal.message));
         }

@@ -14,7 +14,6 @@ use super::evidence::{Evidence, Hazard, Note, Test};
 use super::loss::Damage;
 use super::model::{Counter, Position, Rows, Told};
 use super::transaction::Transaction;
-use super::zone::is_utc;
 use super::{Finding, Kind, Script};
 
 const WORDS_QUOTED: usize = 12;
@@ -171,15 +170,7 @@ impl<'a> Analyser<'a> {
             {
                 return Ok(());
             }
-            // Outside a transaction this does nothing, and must not vouch for what follows.
-            Statement::Set { name, values, local: true }
-                if name == "timezone"
-                    && values.iter().any(|it| is_utc(it))
-                    && !self.transaction.is_open()
-                    && self.depth == 0 =>
-            {
-                return Ok(());
-            }
+            _ if self.sets_utc_in_vain(statement) => return Ok(()),
             // SQLite passes over this in silence.
             Statement::Set { name, values, .. }
                 if self.dialect == Dialect::Sqlite && name == "foreign_keys" && self.transaction.is_open() =>

@@ -2,6 +2,7 @@
 
 use crowfoot_schema::{DataType, Dialect, TypeFamily};
 use crowfoot_sql::phrase::is_among;
+use crowfoot_sql::statement::Statement;
 use itertools::Itertools;
 
 use super::evidence::Test;
@@ -21,7 +22,7 @@ const SETTINGS: &str = "(SELECT split_part(setting, '=', 2) AS zone, \
 const CONFIGURED: &str = "SELECT setting AS zone FROM pg_catalog.pg_file_settings \
     WHERE lower(name) = 'timezone' ORDER BY seqno DESC LIMIT 1";
 
-pub fn is_utc(zone: &str) -> bool {
+fn is_utc(zone: &str) -> bool {
     is_among(zone.to_lowercase().trim_start_matches("etc/"), UTC)
 }
 
@@ -29,6 +30,12 @@ impl Analyser<'_> {
     /// Whether the session is in UTC, if the script has set its zone.
     pub fn sets_utc(&self) -> Option<bool> {
         self.interpreter.setting("timezone")?.first().filter(|it| !is_among(it, "local default")).map(|it| is_utc(it))
+    }
+
+    /// Outside a transaction `SET LOCAL` does nothing, and must not vouch for what follows.
+    pub fn sets_utc_in_vain(&self, statement: &Statement) -> bool {
+        let Statement::Set { name, values, local: true } = statement else { return false };
+        name == "timezone" && values.iter().any(|it| is_utc(it)) && !self.transaction.is_open() && self.depth == 0
     }
 
     pub fn changes_zoning(&self, from: &DataType, to: &DataType) -> bool {

@@ -81,8 +81,9 @@ impl Window {
     }
 
     fn press(&mut self, key: Key) -> Cost {
-        let press = Event::Key { key, physical_key: None, pressed: true, repeat: false, modifiers: Modifiers::NONE };
-        self.until_rest(|_| {}, vec![press])
+        let event =
+            |pressed| Event::Key { key, physical_key: None, pressed, repeat: false, modifiers: Modifiers::NONE };
+        self.until_rest(|_| {}, vec![event(true), event(false)])
     }
 
     fn select(&mut self, table: Option<TableId>) -> Cost {

@@ -177,8 +177,8 @@ fn a_probe_of_too_many_steps_or_rows() {
     }
 }
 
-/// What `crowfoot mcp` answers to one call, if anything. It must go on to answer the next.
-fn answer_to(home: &Home, tool: &str, arguments: &str) -> Option<Value> {
+/// What `crowfoot mcp` answers to one call. It must go on to answer the next.
+fn answer_to(home: &Home, tool: &str, arguments: &str) -> Value {
     let mut server = home.command(&["mcp"]).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
     let hello =
         json!({"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "pipe", "version": "1"}});
@@ -197,7 +197,7 @@ fn answer_to(home: &Home, tool: &str, arguments: &str) -> Option<Value> {
     let output = String::from_utf8(server.wait_with_output().unwrap().stdout).unwrap();
     let mut answers = output.lines().map(|line| line.parse::<Value>().unwrap());
     assert!(answers.clone().any(|answer| answer["id"] == 3 && answer["result"]["isError"] == false), "{output:.1000}");
-    answers.find(|answer| answer["id"] == 2)
+    answers.find(|answer| answer["id"] == 2).unwrap()
 }
 
 #[test]
@@ -206,12 +206,16 @@ fn a_proposal_that_is_too_large_or_too_deep() {
     home.ok(&["import", SHOP, "--name", "shop"]);
     let propose = |rest: String| answer_to(&home, "propose_changes", &format!(r#"{{"diagram": "shop", {rest}}}"#));
     let sql = "CREATE TABLE extra (id int);";
-    let many = propose(format!(r#""actions": {}"#, json!(vec![json!({"action": "sql", "sql": sql}); 5_001]))).unwrap();
+    let many = propose(format!(r#""actions": {}"#, json!(vec![json!({"action": "sql", "sql": sql}); 5_001])));
     assert!(many["result"]["isError"] == true && many.to_string().contains("1 to 5000 actions"), "{many}");
-    let long = propose(format!(r#""sql": "{sql}{}""#, " ".repeat(16 * MIB))).unwrap();
-    assert_eq!(long["error"]["code"], -32600, "{long}");
-    let deep = propose(format!(r#""sql": "{sql}", "_": {}"#, nested("[", "", "]", 100_000)));
-    assert!(deep.is_none_or(|answer| answer["error"].is_object()));
+    for (rest, words) in [
+        (format!(r#""sql": "{sql}{}""#, " ".repeat(16 * MIB)), "16 MiB at most"),
+        (format!(r#""sql": "{sql}", "_": {}"#, nested("[", "", "]", 100_000)), "recursion limit exceeded"),
+        (format!(r#""sql": "{sql} -- half an emoji: \ud83d""#), "hex escape at line 1"),
+    ] {
+        let error = propose(rest)["error"].take();
+        assert!(error["code"] == -32600 && error["message"].to_string().contains(words), "{error}");
+    }
     assert_eq!(home.ok(&["history", "shop"]).lines().count(), 1);
 }
 
@@ -223,6 +227,6 @@ fn a_call_that_needs_too_many_counts() {
     home.ok(&["import", &database.url(), "--name", "farm"]);
     home.write("data/agents.json", json!({"query_databases": "allowed"}).to_string());
     let sql = columns.iter().map(|name| format!("CREATE UNIQUE INDEX once_{name} ON wide ({name});")).join("\n");
-    let answer = answer_to(&home, "count_rows", &json!({"diagram": "farm", "sql": sql}).to_string()).unwrap();
+    let answer = answer_to(&home, "count_rows", &json!({"diagram": "farm", "sql": sql}).to_string());
     assert!(answer.to_string().contains("needs 201 counts, and one call runs 200"), "{answer}");
 }

@@ -18,13 +18,12 @@ use rmcp::transport::streamable_http_server::session::local::LocalSessionManager
 use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
 use tokio_util::sync::CancellationToken;
 
+use super::MAX_REQUEST_BYTES;
 use super::link::Link;
 use super::server::Server;
 use crate::token::has_hash;
 use crate::{Tokens, secret};
 
-/// As for a line on stdio.
-const MAX_REQUEST_BYTES: usize = 16 << 20;
 /// A session is an agent's identity, so it has to outlast a long pause in the conversation.
 const SESSION_IDLE_LIMIT: Duration = Duration::from_secs(3600);
 

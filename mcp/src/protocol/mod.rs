@@ -4,6 +4,7 @@ mod elicit;
 mod http;
 mod link;
 mod server;
+mod stdio;
 
 use std::sync::Arc;
 
@@ -15,6 +16,8 @@ use rmcp::service::ServerInitializeError;
 use rmcp::{ServerHandler, ServiceExt};
 use tokio::runtime::Runtime;
 
+const MAX_REQUEST_BYTES: usize = 16 << 20;
+
 /// Answers until stdin closes. Nothing but the protocol goes to stdout.
 pub fn serve_stdio(client: Client) -> anyhow::Result<()> {
     let link = Arc::new(link::Link::new(client));
@@ -25,7 +28,7 @@ pub fn serve_stdio(client: Client) -> anyhow::Result<()> {
 pub(crate) fn on_stdio(server: impl ServerHandler) -> anyhow::Result<()> {
     let runtime = runtime()?;
     let outcome = runtime.block_on(async {
-        match server.serve(rmcp::transport::stdio()).await {
+        match server.serve(stdio::Stdio::new()).await {
             Ok(service) => Ok(service.waiting().await.map(drop)?),
             Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
             Err(error) => Err(error.into()),

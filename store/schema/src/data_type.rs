@@ -100,6 +100,9 @@ impl DataType {
 
     /// The spelling on a card, where room is short: `varchar(12)`, `timestamptz`.
     pub fn abbreviated(&self) -> String {
+        if !self.0.contains(' ') && !self.0.starts_with("character") {
+            return self.0.to_string();
+        }
         [
             ("character varying", "varchar"),
             ("character", "char"),

@@ -40,6 +40,16 @@ fn it_needs_the_token_a_local_host_and_no_foreign_origin() {
 }
 
 #[test]
+fn a_request_that_is_too_large_is_refused() {
+    let home = Home::new();
+    let served = Served::with_token(&home);
+    let request = http_client().post(&served.url).header("Accept", "application/json, text/event-stream");
+    let request = request.bearer_auth(TOKEN).json(&json!({"padding": " ".repeat(16 << 20)}));
+    assert_eq!(RUNTIME.block_on(async { request.send().await }).unwrap().status(), 413);
+    assert_eq!(status(&served.url, Some(TOKEN), &[]), 200);
+}
+
+#[test]
 fn with_no_keychain_the_token_is_shown_once_and_a_new_one_cuts_off_the_old() {
     let home = Home::new();
     let start = |arguments: &[&str]| {

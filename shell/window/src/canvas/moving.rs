@@ -12,6 +12,8 @@ use crate::{App, View, kit};
 pub const GRID: i32 = 8;
 /// How near, in points, an edge must come to another to snap to it.
 const SNAP_REACH: f32 = 6.0;
+/// More cards than this, with their lines, cannot follow within a frame. Their outlines do.
+const MOST_MOVED_LIVE: usize = 200;
 
 pub struct Move {
     grabbed: Point,
@@ -27,6 +29,10 @@ pub struct Move {
 
 /// A straight line that two things share: how far to move to reach it, where it is, and the other thing.
 type Guide = (i32, i32, Rect);
+
+fn shifted(rect: Rect, by: Point) -> Rect {
+    Rect::new(Point::new(rect.min.x + by.x, rect.min.y + by.y), rect.size())
+}
 
 impl Move {
     pub fn new(view: &View, grabbed: Point) -> Self {
@@ -48,7 +54,10 @@ impl Move {
         ui.set_cursor_icon(CursorIcon::Grabbing);
         let free = Point::new(at.x - self.grabbed.x, at.y - self.grabbed.y);
         let offset = if snaps { self.snapped(ui, view, free) } else { free };
-        if offset != self.offset || self.shown != Some(view.scene.revision()) {
+        if self.cards.len() > MOST_MOVED_LIVE {
+            self.offset = offset;
+            self.paint_outlines(ui, view);
+        } else if offset != self.offset || self.shown != Some(view.scene.revision()) {
             if !self.notes.is_empty() {
                 let (mut diagram, context) = (view.diagram().clone(), view.picture().context());
                 let further = Point::new(offset.x - self.offset.x, offset.y - self.offset.y);
@@ -70,9 +79,20 @@ impl Move {
         }
     }
 
+    fn paint_outlines(&self, ui: &Ui, view: &View) {
+        let (Point { x, y }, accent) = (self.offset, kit::colours(ui).accent);
+        let arriving = shifted(view.camera.visible(), Point::new(-x, -y));
+        let in_sight = (view.camera.detail() > Detail::Blocks).then(|| view.picture().cards_in(arriving));
+        let cards = in_sight.into_iter().flatten().filter(|card| self.carried.contains(&card.id));
+        for rect in cards.map(|card| card.rect).chain([self.bounds]) {
+            let outline = view.window_rect(shifted(rect, self.offset));
+            ui.painter().rect_stroke(outline, 0, Stroke::new(1.5, accent), StrokeKind::Inside);
+        }
+    }
+
     /// Snaps to an edge or the middle of a card in sight, and otherwise to the grid.
     fn snapped(&self, ui: &Ui, view: &View, free: Point) -> Point {
-        let moved = Rect::new(Point::new(self.bounds.min.x + free.x, self.bounds.min.y + free.y), self.bounds.size());
+        let moved = shifted(self.bounds, free);
         let in_sight = (view.camera.detail() > Detail::Blocks).then(|| view.picture().cards_in(view.camera.visible()));
         let others: Vec<_> = in_sight
             .into_iter()

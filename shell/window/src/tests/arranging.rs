@@ -42,6 +42,21 @@ fn nudges_of_a_hub_add_up_though_they_are_stored_in_the_background() {
 }
 
 #[test]
+fn very_many_tables_move_when_they_are_let_go() {
+    let mut person =
+        Person::with(&(0..210).map(|number| format!("CREATE TABLE t{number} (id int);")).collect::<String>());
+    person.pins_inspector();
+    person.selects(&["t0"]);
+    person.press(Key::Z);
+    person.chord(COMMAND, Key::A);
+    let before = ["t0", "t209"].map(|name| person.card(name).min);
+    person.drag(person.spot("t0"), person.spot("t0") + vec2(0.0, 120.0));
+    let after = ["t0", "t209"].map(|name| person.card(name).min);
+    assert!(after[0].y > before[0].y && after[0].y - before[0].y == after[1].y - before[1].y);
+    assert_eq!(person.last_step(), "Move 210 tables");
+}
+
+#[test]
 fn a_marquee_selects_and_the_selection_is_nudged_and_aligned() {
     let mut person = Person::with(LIBRARY);
     person.pins_inspector();

@@ -110,24 +110,21 @@ fn respell_unique_indexes(old: &Table, new: &mut Table, dialect: Dialect) {
     }
 }
 
-/// In a `MEMORY` table an index is by hash unless it says otherwise. One that says nothing may also come from a
-/// diagram that did not keep `USING BTREE`, and so it matches either.
+/// In a `MEMORY` table an index is by hash, whether or not it says so.
 fn respell_memory_methods(old: &Table, new: &mut Table) {
     if new.options.get("engine").is_none_or(|engine| engine != "MEMORY") {
         return;
     }
     let is_btree = |options: &Options| options.get("using").is_some_and(|method| method == "btree");
-    let is_same = |old: &Options, says_hash: bool, new: &Options| {
-        is_btree(old) == is_btree(new) || !(says_hash || old.contains_key("using"))
-    };
+    let is_same = |old: &Options, new: &Options| is_btree(old) == is_btree(new);
     for key in &mut new.constraints {
-        if let Some(before) = old.constraint(key.id).filter(|before| is_same(&before.options, false, &key.options)) {
+        if let Some(before) = old.constraint(key.id).filter(|before| is_same(&before.options, &key.options)) {
             copy_option(&before.options, &mut key.options, "using");
         }
     }
     for index in &mut new.indexes {
         let before = old.indexes.iter().find(|before| before.id == index.id);
-        if let Some(before) = before.filter(|it| is_same(&it.options, it.method.is_some(), &index.options)) {
+        if let Some(before) = before.filter(|it| is_same(&it.options, &index.options)) {
             copy_option(&before.options, &mut index.options, "using");
             index.method.clone_from(&before.method);
         }

@@ -70,6 +70,11 @@ pub(crate) struct Run {
 }
 
 type Wires = SmallVec<[WireId; 2]>;
+/// A whole segment of a wire, before it is cut into runs.
+type Span = (Axis, RunShape);
+/// How many segments at the start and at the end a wire has in common with the one that it replaces.
+type Kept = (usize, usize);
+const NOTHING: Kept = (0, 0);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct RunShape {
@@ -129,10 +134,9 @@ pub(crate) fn segments(points: &[Point]) -> impl DoubleEndedIterator<Item = (Poi
     points.windows(2).map(|ends| (ends[0], ends[1]))
 }
 
-/// How many segments at the start and at the end two wires have in common.
-fn common_ends(old: &Wire, new: &Wire) -> (usize, usize) {
+fn common_ends(old: &Wire, new: &Wire) -> Kept {
     if (old.link.child, old.link.parent, old.draft) != (new.link.child, new.link.parent, new.draft) {
-        return (0, 0);
+        return NOTHING;
     }
     let head = segments(&old.points).zip(segments(&new.points)).take_while(|(a, b)| a == b).count();
     // A first segment is filed differently from the others, so it is never part of the common end.
@@ -140,8 +144,7 @@ fn common_ends(old: &Wire, new: &Wire) -> (usize, usize) {
     (head, old_rest.zip(new_rest).take_while(|(a, b)| a == b).count().saturating_sub(1))
 }
 
-/// The segments of a wire, before they are cut into runs, but for so many at the start and at the end.
-fn spans(wire: &Wire, (head, tail): (usize, usize)) -> impl Iterator<Item = (Axis, RunShape)> {
+fn spans(wire: &Wire, (head, tail): Kept) -> impl Iterator<Item = Span> {
     segments(&wire.points[..wire.points.len() - tail]).enumerate().skip(head).map(|(index, (from, to))| {
         let axis = Axis::between(from, to);
         let ((low, high), net) = (Rect::spanning(from, to).range(axis), wire.link.parent);
@@ -151,15 +154,15 @@ fn spans(wire: &Wire, (head, tail): (usize, usize)) -> impl Iterator<Item = (Axi
 }
 
 /// Each distinct span of the wires with those that have it, in the order in which they come.
-fn shared_spans(wires: &[(WireId, Wire)]) -> IndexMap<(Axis, RunShape), Wires, FxBuildHasher> {
+fn shared_spans(wires: &[(WireId, Wire, Kept)]) -> IndexMap<Span, Wires, FxBuildHasher> {
     let mut shared = IndexMap::<_, Wires, _>::default();
-    for (id, wire) in wires {
-        spans(wire, (0, 0)).for_each(|span| shared.entry(span).or_default().push(*id));
+    for (id, wire, kept) in wires {
+        spans(wire, *kept).for_each(|span| shared.entry(span).or_default().push(*id));
     }
     shared
 }
 
-fn runs_of((axis, span): (Axis, RunShape)) -> impl Iterator<Item = (CellKey, RunShape)> {
+fn runs_of((axis, span): Span) -> impl Iterator<Item = (CellKey, RunShape)> {
     cell_keys(span.rect(axis).grown(TRACK)).map(move |key| {
         let start = axis.of(Point::new(key.0, key.1)) * CELL;
         (key, RunShape { low: span.low.max(start - TRACK), high: span.high.min(start + CELL + TRACK), ..span })
@@ -242,21 +245,30 @@ impl Board {
     /// Adds the wire, or replaces the one with its id. Its segments are orthogonal.
     pub fn lay(&mut self, id: WireId, wire: Wire) {
         let old = self.wires.remove(&id);
-        let common = old.as_ref().map_or((0, 0), |old| common_ends(old, &wire));
-        old.iter().for_each(|old| self.unfile(id, old, common));
-        spans(&wire, common).for_each(|span| self.file(span, &[id]));
-        self.register(id, wire, common == (0, 0));
+        let kept = old.as_ref().map_or(NOTHING, |old| common_ends(old, &wire));
+        old.iter().for_each(|old| self.unfile(id, old, kept));
+        spans(&wire, kept).for_each(|span| self.file(span, &[id]));
+        self.register(id, wire, kept);
     }
 
-    /// Like laying each, but a trunk is filed once for all the new wires in it.
+    /// Like laying each, but a trunk is dealt with once for all the wires in it.
     pub fn lay_all(&mut self, wires: Vec<(WireId, Wire)>) {
-        let (replacing, new): (Vec<_>, Vec<_>) = wires.into_iter().partition(|(id, _)| self.wires.contains_key(id));
-        replacing.into_iter().for_each(|(id, wire)| self.lay(id, wire));
+        if wires.len() <= FEW_WIRES {
+            return wires.into_iter().for_each(|(id, wire)| self.lay(id, wire));
+        }
+        let (mut replaced, mut new) = (Vec::new(), Vec::new());
+        for (id, wire) in wires {
+            let old = self.wires.remove(&id);
+            let kept = old.as_ref().map_or(NOTHING, |old| common_ends(old, &wire));
+            replaced.extend(old.map(|old| (id, old, kept)));
+            new.push((id, wire, kept));
+        }
+        self.unfile_all(&replaced);
         shared_spans(&new).into_iter().for_each(|(span, ids)| self.file(span, &ids));
-        new.into_iter().for_each(|(id, wire)| self.register(id, wire, true));
+        new.into_iter().for_each(|(id, wire, kept)| self.register(id, wire, kept));
     }
 
-    fn file(&mut self, span: (Axis, RunShape), ids: &[WireId]) {
+    fn file(&mut self, span: Span, ids: &[WireId]) {
         for (key, shape) in runs_of(span) {
             let runs = &mut self.cells.entry(key).or_default().runs[span.0 as usize];
             match runs.iter_mut().find(|run| run.shape == shape) {
@@ -266,8 +278,8 @@ impl Board {
         }
     }
 
-    fn register(&mut self, id: WireId, wire: Wire, joins_net: bool) {
-        if joins_net && !wire.draft {
+    fn register(&mut self, id: WireId, wire: Wire, kept: Kept) {
+        if kept == NOTHING && !wire.draft {
             self.nets.entry(wire.link.parent).or_default().push(id);
         }
         self.wires.insert(id, wire);
@@ -282,7 +294,7 @@ impl Board {
 
     pub fn lift(&mut self, id: WireId) -> Option<Wire> {
         let wire = self.wires.remove(&id)?;
-        self.unfile(id, &wire, (0, 0));
+        self.unfile(id, &wire, NOTHING);
         Some(wire)
     }
 
@@ -291,23 +303,34 @@ impl Board {
         if ids.len() <= FEW_WIRES {
             return ids.for_each(|id| drop(self.lift(id)));
         }
-        let lifted = ids.filter_map(|id| Some((id, self.wires.remove(&id)?))).collect_vec();
-        let ids: FxHashSet<WireId> = lifted.iter().map(|(id, _)| *id).collect();
-        let runs_in_cells = |span: (Axis, RunShape)| runs_of(span).map(move |(key, shape)| (key, span.0, shape));
-        for (key, axis, shape) in shared_spans(&lifted).into_keys().flat_map(runs_in_cells).collect::<FxHashSet<_>>() {
-            self.cells.entry(key).or_default().runs[axis as usize].retain_mut(|run| {
-                if run.shape == shape {
+        let lifted = ids.filter_map(|id| Some((id, self.wires.remove(&id)?, NOTHING))).collect_vec();
+        self.unfile_all(&lifted);
+    }
+
+    fn unfile_all(&mut self, wires: &[(WireId, Wire, Kept)]) {
+        let mut leaving = FxHashMap::<_, Wires>::default();
+        for (span, ids) in shared_spans(wires) {
+            runs_of(span).for_each(|run| leaving.entry((span.0, run)).or_default().extend_from_slice(&ids));
+        }
+        for ((axis, (key, shape)), ids) in leaving {
+            self.cells.entry(key).or_default().runs[axis as usize].retain_mut(|run| match run.shape == shape {
+                true if run.wires.len() > ids.len() => {
+                    let ids: FxHashSet<_> = ids.iter().collect();
                     run.wires.retain(|id| !ids.contains(id));
+                    !run.wires.is_empty()
                 }
-                !run.wires.is_empty()
+                is_left_by_all => !is_left_by_all,
             });
         }
-        for port in lifted.iter().map(|(_, wire)| wire.link.parent).unique() {
+        let whole = wires.iter().filter(|(.., kept)| *kept == NOTHING);
+        for (port, ids) in
+            whole.map(|(id, wire, _)| (wire.link.parent, *id)).into_grouping_map().collect::<FxHashSet<_>>()
+        {
             self.nets.entry(port).or_default().retain(|id| !ids.contains(id));
         }
     }
 
-    fn unfile(&mut self, id: WireId, wire: &Wire, kept: (usize, usize)) {
+    fn unfile(&mut self, id: WireId, wire: &Wire, kept: Kept) {
         for (axis, (key, shape)) in spans(wire, kept).flat_map(|span| runs_of(span).map(move |run| (span.0, run))) {
             let runs = &mut self.cells.entry(key).or_default().runs[axis as usize];
             if let Some(index) = runs.iter().position(|run| run.shape == shape) {
@@ -319,7 +342,7 @@ impl Board {
                 }
             }
         }
-        if kept == (0, 0)
+        if kept == NOTHING
             && let Some(net) = self.nets.get_mut(&wire.link.parent)
             && let Some(at) = net.iter().rposition(|other| *other == id)
         {

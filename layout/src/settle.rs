@@ -15,6 +15,13 @@ pub struct Settler {
 }
 
 impl Settler {
+    /// A sheet of any diagram, at a cost that follows how much it differs from the last.
+    pub fn picture(&mut self, diagram: &Diagram, context: Option<ContextId>) -> &Picture {
+        let picture = self.pictures.entry(context).or_insert_with(|| Picture::blank(context, Rows::All));
+        picture.update(diagram);
+        picture
+    }
+
     /// Drops the entries of what is gone, places what is new, makes room for cards that grew and
     /// reroutes the lines that no longer fit. If it is cancelled, `after` is as it was.
     pub fn settle(&mut self, before: &Diagram, after: &mut Diagram, progress: &Progress) -> Result<(), Cancelled> {

@@ -118,6 +118,31 @@ fn random_edits_keep_the_sheet_sound_and_an_updated_picture_equal_to_a_fresh_one
 }
 
 #[test]
+fn a_picture_that_follows_hundreds_of_lines_at_once_equals_a_fresh_one() {
+    let first = arranged(generate_schema(700, 3));
+    let hub = id(&first, "projects");
+    let nudge = |diagram: &mut Diagram, ids: Vec<TableId>| {
+        ids.iter().for_each(|id| diagram.sheet.placements[id].at.y += 8);
+    };
+    let others = [
+        edited(&first, |diagram| nudge(diagram, vec![hub])),
+        edited(&first, |diagram| nudge(diagram, first.sheet.placements.keys().copied().collect())),
+        edited(&first, |diagram| drop(diagram.schema.tables.remove(hub))),
+    ];
+    let mut kept = picture(&first);
+    for diagram in others.iter().interleave([&first; 3]) {
+        assert!(kept.update(diagram).lines.len() > 200);
+        let (fresh, everywhere) = (picture(diagram), kept.bounds().unwrap());
+        assert!(kept.geometry() == fresh.geometry() && kept.check() == fresh.check());
+        for x in (everywhere.min.x..everywhere.max.x).step_by(1500) {
+            let strip = Rect::new(Point::new(x, everywhere.min.y), Point::new(300, everywhere.height()));
+            let found = |picture: &Picture| picture.lines_in(strip).iter().map(|line| line.id).sorted().collect_vec();
+            assert_eq!(found(&kept), found(&fresh));
+        }
+    }
+}
+
+#[test]
 fn a_drag_keeps_lines_attached_and_an_update_takes_it_back() {
     let diagram = arranged(generate_schema(110, 6));
     let mut shown = picture(&diagram);

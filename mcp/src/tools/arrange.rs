@@ -1,8 +1,8 @@
-//! Grouping tables, routing lines and checking them. The layout work is done with no lock held.
+//! Grouping tables, routing lines and checking them. Arranging and routing are done with no lock held.
 
 use std::cmp::Reverse;
 
-use crowfoot_layout::{LineCheck, Picture, Rows, Scope, arrange, route, suggest_groups};
+use crowfoot_layout::{LineCheck, Picture, Scope, arrange, route, suggest_groups};
 use crowfoot_schema::{ConstraintId, ContextId, Diagram, GroupId, Part, counted};
 use crowfoot_workspace::edit::{self, Command, Target};
 use crowfoot_workspace::{EditOptions, State};
@@ -84,10 +84,13 @@ impl Tool for RouteRelations {
         let state = call.state(&self.diagram)?;
         let mut diagram = state.diagram.clone();
         let view = context(&diagram, self.context.as_deref())?;
-        let picture = Picture::new(&diagram, view, Rows::All);
         let tables = cards(&diagram.schema, &self.tables)?.into_iter().map(|id| diagram.schema.partition_root(id));
         let tables = tables.collect_vec();
-        if let Some(&absent) = tables.iter().find(|&&id| picture.card(id).is_none()) {
+        let (before, absent, lines) = call.workspace.with_picture(state.id, &diagram, view, |picture| {
+            let lines = tables.iter().flat_map(|&id| picture.lines_of(id)).map(|line| line.id).unique().collect_vec();
+            (picture.check(), tables.iter().find(|&&id| picture.card(id).is_none()), lines)
+        })?;
+        if let Some(&absent) = absent {
             return refuse(format!("{} is not in this context view", diagram.schema.short_name(absent)));
         }
         let summary = if self.move_tables {
@@ -95,12 +98,11 @@ impl Tool for RouteRelations {
             arrange(&mut diagram, view, scope, call.progress)?;
             "Arrange the tables"
         } else {
-            let lines = tables.iter().flat_map(|&id| picture.lines_of(id)).map(|line| line.id).unique().collect_vec();
             route(&mut diagram, view, (!tables.is_empty()).then_some(&lines), call.progress)?;
             "Route the lines"
         };
         let mut text = commit(call, &state, &diagram, view, summary)?;
-        text.line(format_args!("Before: {}", tally(&picture.check())));
+        text.line(format_args!("Before: {}", tally(&before)));
         Ok(text.into())
     }
 }
@@ -109,7 +111,10 @@ fn commit(call: &Call, state: &State, result: &Diagram, view: Option<ContextId>,
     let options = EditOptions { key: Some(retry_key(call, state)?), ..EditOptions::default() };
     let outcome = call.workspace.commit(state.id, &call.author(), &options, &state.diagram, result, summary)?;
     let mut text = heading(state, &outcome);
-    text.line(format_args!("Now: {}", tally(&Picture::new(&outcome.after, view, Rows::All).check())));
+    text.line(format_args!(
+        "Now: {}",
+        tally(&call.workspace.with_picture(state.id, &outcome.after, view, Picture::check)?)
+    ));
     Ok(text)
 }
 
@@ -136,21 +141,26 @@ pub struct CheckLines {
 impl Tool for CheckLines {
     fn run(self, call: &Call) -> Result {
         let reading = call.read(&self.diagram)?;
-        let diagram = &reading.diagram;
-        let picture = Picture::new(diagram, context(diagram, self.context.as_deref())?, Rows::All);
-        let check = picture.check();
-        let table = |id| diagram.schema.short_name(id);
-        let line = |id: ConstraintId| {
-            picture.line(id).and_then(|line| Part::Constraint(line.owner, id).label(diagram)).unwrap_or_default()
-        };
+        let view = context(&reading.diagram, self.context.as_deref())?;
         let mut text = Text::starting(reading.heading());
-        text.line(format_args!("{}: {}", counted(picture.lines().count(), "line"), tally(&check)));
-        text.list("Overlaps", check.overlaps.iter().map(|&(a, b)| format!("{} and {}", table(a), table(b))));
-        text.list("Through a table", check.through_tables.iter().map(|&(a, b)| format!("{}: {}", line(a), table(b))));
-        text.list("On one track", check.on_top.iter().map(|&(a, b)| format!("{} and {}", line(a), line(b))));
-        let crossed = check.crossings.iter().flat_map(|crossing| crossing.lines).counts().into_iter();
-        let crossed = crossed.map(|(id, count)| (Reverse(count), line(id))).k_smallest(MOST_CROSSED_LISTED);
-        text.list("Most crossed", crossed.map(|(Reverse(count), line)| format!("{line}: {count}")));
+        call.workspace.with_picture(reading.state.id, &reading.diagram, view, |picture| report(picture, &mut text))?;
         Ok(text.into())
     }
+}
+
+fn report(picture: &Picture, text: &mut Text) {
+    let (check, diagram) = (picture.check(), picture.diagram());
+    let table = |id| diagram.schema.short_name(id);
+    let line = |id: ConstraintId| {
+        picture.line(id).and_then(|line| Part::Constraint(line.owner, id).label(diagram)).unwrap_or_default()
+    };
+    text.line(format_args!("{}: {}", counted(picture.lines().count(), "line"), tally(&check)));
+    text.list("Overlaps", check.overlaps.iter().map(|&(a, b)| format!("{} and {}", table(a), table(b))));
+    text.list("Through a table", check.through_tables.iter().map(|&(a, b)| format!("{}: {}", line(a), table(b))));
+    text.list("On one track", check.on_top.iter().map(|&(a, b)| format!("{} and {}", line(a), line(b))));
+    let counts = check.crossings.iter().flat_map(|crossing| crossing.lines).counts();
+    let least = counts.values().copied().k_largest(MOST_CROSSED_LISTED).min().unwrap_or_default();
+    let crossed = counts.into_iter().filter(|&(_, count)| count >= least);
+    let crossed = crossed.map(|(id, count)| (Reverse(count), line(id))).k_smallest(MOST_CROSSED_LISTED);
+    text.list("Most crossed", crossed.map(|(Reverse(count), line)| format!("{line}: {count}")));
 }

@@ -25,6 +25,8 @@ use crate::Theme;
 pub(crate) const OVERHANG: i32 = 16;
 /// A canvas that has missed more touches than this paints everything again.
 const MOST_REMEMBERED_TOUCHES: usize = 200_000;
+/// If more than this and than half of all have changed, it is quicker to start over.
+const MOST_RETRACED_LINES: usize = 500;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Item {
@@ -114,6 +116,9 @@ impl Scene {
 
     pub fn update(&mut self, diagram: &Diagram) {
         let changes = self.picture.update(diagram);
+        if changes.lines.len() > MOST_RETRACED_LINES.max(self.network.line_count() / 2) {
+            return self.start_over();
+        }
         self.follow(changes);
         self.relight();
     }

@@ -72,6 +72,10 @@ pub(crate) struct Network {
 }
 
 impl Network {
+    pub fn line_count(&self) -> usize {
+        self.lines.len()
+    }
+
     /// Replaces the segments of a line, which keeps its light.
     pub fn trace(&mut self, line: ConstraintId, after: &[Segment]) {
         let Traced { mut keys, light } = self.lines.remove(&line).unwrap_or_default();

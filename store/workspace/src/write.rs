@@ -3,10 +3,10 @@
 use std::sync::Arc;
 
 use crowfoot_formats::diagram_file::MAX_COORDINATE;
-use crowfoot_layout::Settler;
+use crowfoot_layout::{Picture, Settler};
 use crowfoot_log::{Author, Cause, Head, Log, Mark, Record, Stacks, Step};
 use crowfoot_schema::{
-    Diagram, DiagramId, Point, Progress, diff, events_between, map_changes, merge, remember_renames,
+    ContextId, Diagram, DiagramId, Point, Progress, diff, events_between, map_changes, merge, remember_renames,
 };
 
 use crate::workspace::Stored;
@@ -113,6 +113,17 @@ impl Workspace {
             *diagram = merged.diagram;
             Ok(summary.to_owned())
         })
+    }
+
+    /// Lends the picture that is kept between edits, brought up to this state of the diagram. Writers wait for `look`.
+    pub fn with_picture<T>(
+        &self,
+        id: DiagramId,
+        diagram: &Diagram,
+        context: Option<ContextId>,
+        look: impl FnOnce(&Picture) -> T,
+    ) -> Result<T> {
+        Ok(look(self.stored(id)?.writing.lock().picture(diagram, context)))
     }
 
     /// Notes in History that an agent queried the database.

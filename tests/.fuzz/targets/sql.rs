@@ -1,7 +1,7 @@
-//! The statement splitter, each dialect's parser and the interpreter. The last byte picks the dialect.
+//! The statement splitter, each dialect's parser, the interpreter and lint. The last byte picks the dialect.
 #![no_main]
 
-use crowfoot_schema::{Dialect, Progress, Schema, faults};
+use crowfoot_schema::{Diagram, Dialect, Estimates, Progress, Schema, faults};
 use crowfoot_sql::Reader;
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
@@ -9,7 +9,9 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let dialect = Dialect::ALL.get(usize::from(choice % 6)).copied();
     let mut reader = Reader::new(Schema::new(dialect.unwrap_or_else(|| crowfoot_sql::detect::detect(script))));
     if reader.read("fuzz", script, &Progress::default()).is_ok() {
-        let faults: Vec<_> = faults(&reader.finish().0).iter().map(ToString::to_string).collect();
+        let diagram = Diagram::new("fuzz", reader.finish().0);
+        crowfoot_analysis::lint::lint(&diagram, &Estimates::default());
+        let faults: Vec<_> = faults(&diagram.schema).iter().map(ToString::to_string).collect();
         assert_eq!(faults, [""; 0]);
     }
 });

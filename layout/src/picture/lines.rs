@@ -86,12 +86,6 @@ impl Picture {
         pending.cards.iter().filter_map(covered).collect()
     }
 
-    /// Whether moving or dropping these cards would disturb more lines than that.
-    pub fn has_more_lines_at(&self, cards: &[TableId], most: usize) -> bool {
-        let rects = cards.iter().filter_map(|&id| self.card(id)).map(|card| card.rect).collect_vec();
-        self.lines_at(cards).chain(self.lines_under(&rects)).unique().nth(most).is_some()
-    }
-
     /// With repeats.
     pub(super) fn lines_at<'a>(&'a self, cards: &'a [TableId]) -> impl Iterator<Item = ConstraintId> {
         cards.iter().flat_map(|&id| self.relations.at(id)).map(|line| line.id)

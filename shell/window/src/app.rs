@@ -113,16 +113,6 @@ impl App {
         self.wants_raising = true;
     }
 
-    /// Takes up a diagram's latest state, or closes its tab if it has been deleted.
-    pub(crate) fn catch_up(&mut self, id: DiagramId) {
-        self.catalogue_revision += 1;
-        let Some(place) = self.tabs.iter().position(|tab| tab.id() == id) else { return };
-        match self.workspace.state(id) {
-            Ok(state) => self.tabs[place].follow(state),
-            Err(_) => self.close_tab(place),
-        }
-    }
-
     pub fn show(&mut self, ui: &mut Ui) {
         self.receive();
         let pressed = actions::take_shortcut(self);

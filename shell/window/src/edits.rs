@@ -1,5 +1,8 @@
 //! How the person's edits reach the workspace. Each is one step.
 
+use std::sync::mpsc;
+use std::time::Duration;
+
 use crowfoot_layout::Settler;
 use crowfoot_render::Item;
 use crowfoot_schema::{Diagram, DiagramId, Progress, TableId};
@@ -10,8 +13,8 @@ use crate::{Aim, App, Tab};
 
 /// More cards than this are moved or dropped with a progress bar, and can be cancelled.
 pub const MOST_CARDS_AT_ONCE: usize = 30;
-/// Mending more lines than this takes longer than a frame.
-const MOST_LINES_IN_A_FRAME: usize = 150;
+/// How long a frame waits for an edit that may or may not be quick.
+const PATIENCE: Duration = Duration::from_millis(6);
 
 /// The summary of what was done, or why it was not.
 pub type Edited = Result<String, Refusal>;
@@ -78,14 +81,10 @@ impl App {
             progress.check()?;
             workspace.commit(id, &author, &EditOptions::default(), &state.diagram, &diagram, &summary)
         };
-        self.spawn(label, work, move |app, outcome| {
-            app.catch_up(id);
-            finish(app, outcome);
-        });
+        self.spawn(label, work, move |app, outcome| app.catch_up_and(id, |app| finish(app, outcome)));
     }
 
-    /// For an edit that moves or drops these cards. The more there are of them and of their lines, the
-    /// less of it is done within the frame.
+    /// For an edit that moves or drops these cards. Mending their lines may take long, even if they are few.
     pub(crate) fn edit_cards(
         &mut self,
         label: &str,
@@ -96,21 +95,21 @@ impl App {
         if cards.len() > MOST_CARDS_AT_ONCE {
             return self.edit_slowly(label, |sheet, _| change(sheet), finish);
         }
-        let is_crowded = |tab: &&Tab| tab.sheet.picture().has_more_lines_at(cards, MOST_LINES_IN_A_FRAME);
-        let Some((id, context)) = self.editable_tab().ok().filter(is_crowded).map(|tab| (tab.id(), tab.context()))
-        else {
-            let outcome = self.edit(change);
-            return finish(self, outcome);
+        let (id, context) = match self.editable_tab() {
+            Ok(tab) => (tab.id(), tab.context()),
+            Err(refusal) => return finish(self, Err(refusal)),
         };
-        // It takes the lock, so that a run of nudges adds up.
-        let (workspace, author) = (self.workspace.clone(), self.author.clone());
+        let (workspace, author, (worker, signals)) = (self.workspace.clone(), self.author.clone(), mpsc::channel());
         let work = move |_: &Progress| {
-            workspace.edit(id, &author, &EditOptions::default(), |diagram| change(&mut OnSheet { diagram, context }))
+            workspace.edit(id, &author, &EditOptions::default(), |diagram| {
+                _ = worker.send(());
+                change(&mut OnSheet { diagram, context })
+            })
         };
-        self.spawn("", work, move |app, outcome| {
-            app.catch_up(id);
-            finish(app, outcome);
-        });
+        self.spawn("", work, move |app, outcome| app.catch_up_and(id, |app| finish(app, outcome)));
+        // Once it holds the lock, no later edit can overtake it. It hangs up when it is done.
+        _ = signals.recv().map(|()| signals.recv_timeout(PATIENCE));
+        self.catch_up(id);
     }
 
     /// For an edit of the geometry at these cards. In a focus it moves only the gathered copies.

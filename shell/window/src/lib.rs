@@ -8,6 +8,7 @@ mod app;
 mod bars;
 mod cached;
 mod canvas;
+mod catching_up;
 mod dialogs;
 mod edits;
 mod focus;

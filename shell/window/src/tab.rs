@@ -10,6 +10,7 @@ use crowfoot_workspace::{Import, State};
 use rustc_hash::FxHashMap;
 
 use crate::canvas::{Editor, Gesture};
+use crate::catching_up::Sequel;
 use crate::focus::Focus;
 use crate::panels::{Inspector, Sidebar};
 use crate::review::Review;
@@ -35,6 +36,8 @@ pub struct Tab {
     pub(crate) inspector: Inspector,
     pub(crate) review: Review,
     pub(crate) totals: Cached<u64, String>,
+    /// While its picture is being drawn anew, what waits for that.
+    pub(crate) sequels: Option<Vec<Sequel>>,
     /// Where the camera was on the sheets that have been left.
     cameras: FxHashMap<Option<ContextId>, Aim>,
     /// The job that prepares another sheet. A later choice cancels it.
@@ -57,6 +60,7 @@ impl Tab {
             inspector: Inspector::default(),
             review: Review::default(),
             totals: Cached::default(),
+            sequels: None,
             cameras: FxHashMap::default(),
             preparing: Progress::default(),
         }

@@ -27,13 +27,13 @@ fn a_drag_is_one_step_and_escape_cancels_it() {
 }
 
 #[test]
-fn nudges_of_a_hub_add_up_though_they_are_stored_in_the_background() {
+fn nudges_of_a_hub_and_an_undo_in_one_breath_keep_their_order() {
     let children = (0..160).map(|number| format!("CREATE TABLE child_{number} (hub_id int REFERENCES hub);"));
     let mut person = Person::with(&format!("CREATE TABLE hub (id int PRIMARY KEY); {}", children.collect::<String>()));
     person.selects(&["hub"]);
     let (before, start) = (person.diagram(), person.card("hub").min);
-    (0..3).for_each(|_| person.harness.key_press(Key::ArrowDown));
-    person.wait();
+    (0..4).for_each(|_| person.harness.key_press(Key::ArrowDown));
+    person.chord(COMMAND, Key::Z);
     assert_eq!(person.card("hub").min, Point::new(start.x, start.y + 24));
     person.press(Key::Delete);
     assert_eq!((person.last_step(), person.view().picture().lines().count()), ("Drop hub".to_owned(), 0));
@@ -54,6 +54,22 @@ fn very_many_tables_move_when_they_are_let_go() {
     let after = ["t0", "t209"].map(|name| person.card(name).min);
     assert!(after[0].y > before[0].y && after[0].y - before[0].y == after[1].y - before[1].y);
     assert_eq!(person.last_step(), "Move 210 tables");
+}
+
+#[test]
+fn a_change_to_all_of_a_very_large_sheet_is_shown_with_the_edits_that_came_meanwhile() {
+    let mut person = Person::new();
+    person.app().import(Import::new(Diagram::new("large", crowfoot_layout::generate_schema(3300, 1))));
+    person.wait();
+    let (before, start) = (person.diagram(), person.card("users").min);
+    let (all, users) = (before.sheet.placements.keys().copied().collect::<Vec<_>>(), person.table("users").id);
+    person.app().edit(|sheet| sheet.shift(&all, &[], Point::new(0, 80))).unwrap();
+    person.app().edit(|sheet| sheet.pin_tables(&[users], true)).unwrap();
+    assert!(person.diagram() == before, "the tab stays as it was, and does not wait");
+    person.wait();
+    let card = person.view().picture().card(users).unwrap();
+    assert_eq!((card.rect.min, card.pinned), (Point::new(start.x, start.y + 80), true));
+    assert!(person.diagram() == *person.view().diagram());
 }
 
 #[test]

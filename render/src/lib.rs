@@ -20,7 +20,7 @@ mod theme;
 
 pub use camera::{Camera, Detail};
 pub use export::{Minimap, PictureError};
-pub use gpu::{BenchReport, Canvas, FrameTime, GpuError, Offscreen, Renderer, SceneTimes, Target, bench};
+pub use gpu::{BenchReport, Canvas, FrameTime, GpuError, Offscreen, Renderer, SceneTimes, Target, bench, is_software};
 pub use preview::{Preview, with_dropped};
 pub use scene::{Alert, Alerts, Emphasis, Hit, Item, Scene, Tint, Tints};
 pub use text::{FallbackFont, Font, fallback_fonts};

@@ -9,6 +9,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Renderer;
 use super::atlas::Atlas;
+use super::backing::Backing;
 use super::layer::Layer;
 use super::mesh::{Mesh, Mesher};
 use super::pipelines::{Binding, Uniforms};
@@ -79,8 +80,8 @@ pub struct Canvas {
     recipe: Option<Recipe>,
     bookmark: Bookmark,
     revision: u64,
-    /// The items that touch it are resident. With the zoom at which it was chosen.
-    region: Option<(Rect, f32)>,
+    /// The items that touch it are resident. With the camera for which it was chosen.
+    region: Option<(Rect, Camera)>,
     last_scale: f32,
     /// Roughly how much of the canvas the scene covers. Measuring it takes a pass over everything.
     extent: Option<f32>,
@@ -92,6 +93,7 @@ pub struct Canvas {
     labels: Layer,
     /// For what is dimmed, what is lit, and what is meshed anew for each frame; and their atlas.
     bindings: Option<([Binding; 3], u64)>,
+    pub(super) backing: Backing,
 }
 
 impl Canvas {
@@ -155,11 +157,11 @@ impl Canvas {
             self.extent = None;
         }
         let mut stale = self.near_among(touched.unwrap_or_default(), scene);
-        let before = self.region;
+        let before = self.region.map(|(region, _)| region);
         let region = self.follow_camera(scene, camera, &mut stale);
         let has_hops = recipe.scale / recipe.pixels_per_point >= LEAST_ZOOM_FOR_HOPS;
         let mut painter = Painter::new(scene, recipe.detail, has_hops, region);
-        if self.region != before {
+        if Some(region) != before {
             stale.extend(self.residents.keys().filter(|&&part| painter.crops(part)));
         } else if has_hops && self.revision != scene.revision() {
             // Hops depend on other lines. Few tracks are this near, and unchanged quads are not sent again.
@@ -212,9 +214,10 @@ impl Canvas {
     /// Moves the region if the view has left it, evicting what is outside and adding what is new to `stale`.
     fn follow_camera(&mut self, scene: &Scene, camera: &Camera, stale: &mut FxHashSet<Part>) -> Rect {
         let visible = camera.visible();
-        if let Some((region, zoom)) = self.region
+        if let Some((region, then)) = self.region
             && region.union(visible) == region
-            && camera.zoom < zoom * ZOOM_BEFORE_CULLING
+            && camera.zoom < then.zoom * ZOOM_BEFORE_CULLING
+            && camera.size == then.size
         {
             return region;
         }
@@ -224,7 +227,7 @@ impl Canvas {
         let is_overview =
             camera.detail() == Detail::Blocks && area(near).area() >= *self.extent.get_or_insert_with(measure) / 2.0;
         let region = if is_overview { EVERYWHERE } else { near };
-        if self.region.replace((region, camera.zoom)).is_some_and(|(before, _)| before == region) {
+        if self.region.replace((region, *camera)).is_some_and(|(before, _)| before == region) {
             return region;
         }
         let wanted: FxHashSet<_> = scene.drawn_in(region).collect();

@@ -42,8 +42,9 @@ impl Offscreen {
         let adapter = pollster::block_on(instance.request_adapter(&options))?;
         let wanted = wgpu::DeviceDescriptor { required_limits: adapter.limits(), ..Default::default() };
         let (device, queue) = pollster::block_on(adapter.request_device(&wanted))?;
-        let view =
-            texture(&device, size, FORMAT, wgpu::TextureUsages::RENDER_ATTACHMENT | wgpu::TextureUsages::COPY_SRC);
+        let usage =
+            wgpu::TextureUsages::RENDER_ATTACHMENT | wgpu::TextureUsages::COPY_SRC | wgpu::TextureUsages::COPY_DST;
+        let view = texture(&device, size, FORMAT, usage);
         Ok(Self { adapter: adapter.get_info().name, renderer: Renderer::new(&device, &queue, FORMAT), view })
     }
 

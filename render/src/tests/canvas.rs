@@ -65,6 +65,26 @@ fn a_canvas_that_followed_edits_equals_a_new_one() {
 }
 
 #[test]
+fn a_pan_shows_what_a_new_canvas_would() {
+    let mut scene = scene_of(&arranged(generate_schema(40, 2)));
+    let hub = card(&scene, "projects").clone();
+    let mut screen = Screen::fitting(&scene, [501, 333]);
+    let (mut canvas, mut random) = (Canvas::default(), fastrand::Rng::with_seed(3));
+    for (zoom, pixels_per_point) in [(1.0, 1.0), (0.53, 1.5), (0.3, 1.25), (0.1, 1.0)] {
+        let size = [501.0, 333.0].map(|pixels| pixels / pixels_per_point);
+        screen.camera = Camera { zoom, pixels_per_point, size, ..screen.camera.showing(hub.rect) };
+        for step in 0..24 {
+            let direction = if step < 12 { 1.0 } else { -1.0 };
+            screen.camera.pan([50.0, 20.0].map(|most| direction * random.f32() * most));
+            let selected = (step % 8 > 5).then_some(Item::Card(hub.id)).into_iter().collect();
+            scene.set_emphasis(Emphasis { selected, ..Emphasis::default() });
+            let difference = screen.show(&mut canvas, &scene).difference(&screen.show_afresh(&scene));
+            assert!(difference < 0.0002, "step {step} at {zoom} left {difference}");
+        }
+    }
+}
+
+#[test]
 fn a_selection_lights_its_relations_and_dims_the_rest() {
     let mut scene = scene_of(&arranged(library()));
     let (mut screen, mut canvas) = (Screen::fitting(&scene, SIZE), Canvas::default());

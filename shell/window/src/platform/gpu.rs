@@ -119,7 +119,11 @@ impl Gpu {
         }));
 
         let mut configuration = surface.get_default_config(&adapter, 1, 1).context(NO_DRIVER)?;
-        configuration.format = egui_wgpu::preferred_framebuffer_format(&surface.get_capabilities(&adapter).formats)?;
+        let capabilities = surface.get_capabilities(&adapter);
+        configuration.format = egui_wgpu::preferred_framebuffer_format(&capabilities.formats)?;
+        if crowfoot_render::is_software(&device) {
+            configuration.usage |= capabilities.usages & wgpu::TextureUsages::COPY_DST;
+        }
         configuration.present_mode = wgpu::PresentMode::AutoVsync;
         configuration.desired_maximum_frame_latency = 1;
         let canvas = Renderer::new(&device, &queue, configuration.format);

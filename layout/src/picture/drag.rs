@@ -17,6 +17,8 @@ use crate::route::{PATCH_MARGIN, Patcher, Router, first_contact};
 /// Near reaches this far ahead of the cards, or so many of their last step if that is farther.
 const LEAST_LEAD: i64 = 400;
 const STEPS_OF_LEAD: i64 = 10;
+/// Fewer than for routing, since a frame that patches also has more to paint.
+const PATCHING_STEPS: usize = 1500;
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct Drag {
@@ -109,6 +111,7 @@ impl Picture {
     /// Patches the leaders and whatever floats, but for the lines that have just been routed.
     fn float_lines(&mut self, moved: Vec<Rect>, pending: &mut Pending) {
         let (mut patcher, mut router) = (Patcher::new(moved), Router::live());
+        router.allow(PATCHING_STEPS);
         let Drag { floating, crowd, .. } = &mut self.drag;
         floating.extend(crowd.iter().flat_map(|crowd| &crowd.leaders));
         floating.retain(|id| {

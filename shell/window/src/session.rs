@@ -168,6 +168,8 @@ impl App {
     pub(crate) fn leave(&mut self) {
         crate::canvas::finish_editing(self);
         self.jobs.running.iter().for_each(|job| job.progress.cancel());
+        // The last move may be on screen and still be having its lines routed.
+        self.tabs.iter().for_each(|tab| self.workspace.wait_for_writer(tab.id()));
         if !self.memory.is_restoring && self.context.cumulative_frame_nr() > 0 {
             self.remember();
         }

@@ -126,6 +126,11 @@ impl Workspace {
         Ok(look(self.stored(id)?.writing.lock().picture(diagram, context)))
     }
 
+    /// Returns once an edit that is under way has been stored or refused.
+    pub fn wait_for_writer(&self, id: DiagramId) {
+        self.stored(id).iter().for_each(|stored| drop(stored.writing.lock()));
+    }
+
     /// Notes in History that an agent queried the database.
     pub fn record_probe(&self, id: DiagramId, author: &Author, summary: &str) -> Result<()> {
         let outcome = self.write(id, author, &EditOptions::default(), |turn| {

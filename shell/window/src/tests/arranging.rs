@@ -42,6 +42,18 @@ fn nudges_of_a_hub_and_an_undo_in_one_breath_keep_their_order() {
 }
 
 #[test]
+fn closing_the_window_waits_for_a_move_that_is_under_way() {
+    let mut person = Person::with(LIBRARY);
+    let (authors, app) = (person.table("authors").id, person.app());
+    app.rearrange(&[authors], move |sheet| {
+        std::thread::sleep(Duration::from_millis(100));
+        sheet.shift(&[authors], &[], Point::new(0, -400))
+    });
+    app.leave();
+    assert_eq!(app.workspace.state(app.tabs[0].id()).unwrap().undo.as_deref(), Some("Move authors"));
+}
+
+#[test]
 fn very_many_tables_move_when_they_are_let_go() {
     let mut person =
         Person::with(&(0..210).map(|number| format!("CREATE TABLE t{number} (id int);")).collect::<String>());

@@ -22,7 +22,7 @@ pub(super) enum Effort {
 const SMALL_DRIFT: i64 = 4 * ROW_HEIGHT as i64;
 /// More lines than this are patched where they break; fewer are routed afresh.
 pub(super) const FEW_LINES: usize = 24;
-/// So is a line whose ends are farther apart than this, since a search for all of it would be felt.
+/// A line whose ends are farther apart than this is patched too, since routing all of it would be felt.
 const LONG_WAY: i64 = 8000;
 /// With more lines than this to mend, each keeps its shape however far its ends have moved.
 const MOST_REROUTED: usize = 1000;

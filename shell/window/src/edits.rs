@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use crowfoot_layout::Settler;
 use crowfoot_render::Item;
-use crowfoot_schema::{Diagram, DiagramId, Progress, TableId};
+use crowfoot_schema::{Diagram, DiagramId, Progress};
 use crowfoot_workspace::edit::{Command, OnSheet, apply, new_cards};
 use crowfoot_workspace::{EditOptions, Outcome, Refusal};
 
@@ -84,15 +84,15 @@ impl App {
         self.spawn(label, work, move |app, outcome| app.catch_up_and(id, |app| finish(app, outcome)));
     }
 
-    /// For an edit that moves or drops these cards. Mending their lines may take long, even if they are few.
+    /// For an edit that moves or drops so many cards. Mending their lines may take long, even if they are few.
     pub(crate) fn edit_cards(
         &mut self,
         label: &str,
-        cards: &[TableId],
+        cards: usize,
         change: impl FnOnce(&mut OnSheet) -> Edited + Send + 'static,
         finish: impl FnOnce(&mut App, Result<Outcome, Refusal>) + Send + 'static,
     ) {
-        if cards.len() > MOST_CARDS_AT_ONCE {
+        if cards > MOST_CARDS_AT_ONCE {
             return self.edit_slowly(label, |sheet, _| change(sheet), finish);
         }
         let (id, context) = match self.editable_tab() {
@@ -112,12 +112,8 @@ impl App {
         self.catch_up(id);
     }
 
-    /// For an edit of the geometry at these cards. In a focus it moves only the gathered copies.
-    pub(crate) fn rearrange(
-        &mut self,
-        cards: &[TableId],
-        change: impl FnOnce(&mut OnSheet) -> Edited + Send + 'static,
-    ) {
+    /// For an edit of the geometry of so many cards. In a focus it moves only the gathered copies.
+    pub(crate) fn rearrange(&mut self, cards: usize, change: impl FnOnce(&mut OnSheet) -> Edited + Send + 'static) {
         let Some(tab) = self.tab_mut().filter(|tab| !tab.is_read_only()) else { return };
         let id = tab.id();
         if let Some(focus) = &mut tab.focus {

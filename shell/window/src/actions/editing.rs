@@ -82,9 +82,9 @@ impl App {
     }
 
     fn remove(&mut self, doomed: Doomed, cascades: bool) {
-        let again = doomed.clone();
-        let (cards, change) = (doomed.cards.clone(), move |sheet: &mut OnSheet| doomed.remove(sheet, cascades));
-        self.edit_cards("Dropping tables", &cards, change, |app, outcome| app.report_removal(again, outcome));
+        let (cards, again) = (doomed.cards.len(), doomed.clone());
+        let change = move |sheet: &mut OnSheet| doomed.remove(sheet, cascades);
+        self.edit_cards("Dropping tables", cards, change, |app, outcome| app.report_removal(again, outcome));
     }
 
     /// If only dependents stand in the way, offers to drop those too.

@@ -102,10 +102,8 @@ impl App {
     }
 
     pub(super) fn release_lines(&mut self) -> Option<()> {
-        let view = self.view()?;
-        let lines = view.selected_lines();
-        let children: Vec<_> = lines.iter().filter_map(|&id| Some(view.picture().line(id)?.child.table)).collect();
-        self.rearrange(&children, move |sheet| sheet.release_lines(&lines));
+        let lines = self.view()?.selected_lines();
+        self.rearrange(lines.len(), move |sheet| sheet.release_lines(&lines));
         Some(())
     }
 
@@ -122,7 +120,7 @@ impl App {
         let view = self.view()?;
         let cards: Vec<_> =
             view.selected_cards().into_iter().filter_map(|id| Some((id, view.picture().card(id)?.rect))).collect();
-        self.rearrange(&view.selected_cards(), move |sheet| sheet.align(&cards, alignment));
+        self.rearrange(cards.len(), move |sheet| sheet.align(&cards, alignment));
         Some(())
     }
 

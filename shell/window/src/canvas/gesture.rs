@@ -160,11 +160,11 @@ fn end(gesture: Gesture, app: &mut App, pointer: Pos2) -> Option<()> {
         Gesture::Relate { from } => relating::end(app, from, pointer)?,
         Gesture::Segment { line, segment } => {
             let line = view.picture().line(line)?.clone();
-            app.rearrange(&[], move |sheet| sheet.pin_segment(&line, segment, at));
+            app.rearrange(0, move |sheet| sheet.pin_segment(&line, segment, at));
         }
         Gesture::Resize(id) => {
             let note = resized(view, id, at);
-            app.rearrange(&[], move |sheet| sheet.set_note(id, note));
+            app.rearrange(0, move |sheet| sheet.set_note(id, note));
         }
     }
     Some(())

@@ -34,9 +34,7 @@ pub fn handle(ui: &Ui, app: &mut App) -> Option<()> {
         }
         _ => {
             let step = if modifiers.shift { 5 * GRID } else { GRID };
-            app.rearrange(&cards.clone(), move |sheet| {
-                sheet.shift(&cards, &notes, Point::new(right * step, down * step))
-            });
+            app.rearrange(cards.len(), move |sheet| sheet.shift(&cards, &notes, Point::new(right * step, down * step)));
         }
     }
     Some(())

@@ -143,7 +143,7 @@ impl Move {
 
     pub fn end(self, app: &mut App, at: Point) -> Option<()> {
         let joined = self.group_under(app.view()?, at);
-        app.rearrange(&self.cards.clone(), move |sheet| {
+        app.rearrange(self.cards.len(), move |sheet| {
             let summary = sheet.shift(&self.cards, &self.notes, self.offset)?;
             joined.map_or(Ok(summary), |group| sheet.regroup(&self.cards, Some(group)))
         });

@@ -45,7 +45,7 @@ fn nudges_of_a_hub_and_an_undo_in_one_breath_keep_their_order() {
 fn closing_the_window_waits_for_a_move_that_is_under_way() {
     let mut person = Person::with(LIBRARY);
     let (authors, app) = (person.table("authors").id, person.app());
-    app.rearrange(&[authors], move |sheet| {
+    app.rearrange(1, move |sheet| {
         std::thread::sleep(Duration::from_millis(100));
         sheet.shift(&[authors], &[], Point::new(0, -400))
     });

@@ -65,7 +65,7 @@ pub fn note(ui: &mut Ui, app: &mut App, id: NoteId) -> Option<()> {
     let rewrite = |text| app.edit(|sheet| sheet.set_note(id, Some(Note { text, ..note.clone() })));
     LiveField::new("Text", &note.text).uncaptioned().style(|field| field.lines(5)).show(ui, rewrite);
     if let Some(colour) = swatches(ui, note.colour, |index| kit::colour(theme.note(index))) {
-        app.rearrange(&[], move |sheet| sheet.set_note(id, Some(Note { colour, ..note })));
+        app.rearrange(0, move |sheet| sheet.set_note(id, Some(Note { colour, ..note })));
     }
     actions(ui, app, &[Action::Delete]);
     Some(())
